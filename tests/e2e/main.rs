@@ -1,0 +1,3 @@
+//! End-to-end tests, a module for each topic. Run them with `cargo xtask e2e [FILTER]`.
+
+mod harness;
