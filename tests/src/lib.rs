@@ -14,6 +14,7 @@
 
 mod agent;
 mod browser;
+mod bundle;
 mod cdp;
 mod home;
 mod live;
