@@ -1,3 +1,4 @@
 //! End-to-end tests, a module for each topic. Run them with `cargo xtask e2e [FILTER]`.
 
+mod clients;
 mod harness;
