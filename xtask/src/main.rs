@@ -1,19 +1,50 @@
-//! Set-up and chores: `cargo xtask COMMAND`.
+//! Set-up and chores. Each command installs what it needs.
+//!
+//! This crate uses no procedural macro: it builds in seconds, and nothing that it builds is built again with other
+//! features.
+
+mod checks;
+mod programs;
+mod setup;
 
 use anyhow::{Result, bail};
-use xshell::{Shell, cmd};
+use xshell::Shell;
+
+const USAGE: &str = "\
+Usage: cargo xtask COMMAND
+
+  test            Run the linters and all tests
+  lint            Run rustfmt, clippy, the JavaScript linter and its type check
+  wasm            Run the extension's tests in headless Chromium and Firefox
+  e2e [FILTER]    Run the end-to-end tests whose names hold FILTER
+  demo [URL]      Show an agent's calls and replies in a scratch browser
+  bench [CORPUS]  Measure a release build beside its peers; see `bench --help`";
 
 fn main() -> Result<()> {
-    let sh = Shell::new()?;
-    sh.change_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."));
+    let sh = &Shell::new()?;
+    let caller_dir = sh.current_dir();
+    sh.change_dir(std::path::Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is in the workspace"));
     let args: Vec<String> = std::env::args().skip(1).collect();
-    match args.split_first() {
-        Some((command, filter)) if command == "e2e" => {
-            cmd!(sh, "cargo build --workspace --exclude tablane-extension --bin tablane --test e2e").run()?;
-            cmd!(sh, "cargo test --workspace --exclude tablane-extension --test e2e -- --test-threads 2 {filter...}")
-                .run()?;
+    match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["test"] => checks::all(sh),
+        ["lint"] => checks::lint(sh),
+        ["wasm"] => checks::wasm(sh),
+        ["e2e", ref filter @ ..] => checks::e2e(sh, filter),
+        ["demo", ref args @ ..] => programs::demo(sh, args),
+        ["bench", ref args @ ..] => programs::bench(sh, &caller_dir, args),
+        [] | ["help" | "--help" | "-h"] => {
+            println!("{USAGE}");
+            Ok(())
         }
-        _ => bail!("usage: cargo xtask e2e [FILTER]"),
+        _ => bail!("unknown command `{}`\n\n{USAGE}", args.join(" ")),
     }
+}
+
+/// Announces a step, and says how long it took.
+fn step(title: &str, work: impl FnOnce() -> Result<()>) -> Result<()> {
+    eprintln!("\n==> {title}");
+    let start = std::time::Instant::now();
+    work()?;
+    eprintln!("==> Done in {} s", start.elapsed().as_secs());
     Ok(())
 }
