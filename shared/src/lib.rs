@@ -4,3 +4,5 @@
 
 pub mod error;
 pub mod ids;
+pub mod markers;
+pub mod reader;

@@ -1,0 +1,140 @@
+// The collector's questions about one element: its paint and its live state. Each costs time on every read,
+// so each is asked only where the answer can matter.
+
+const NO_COLOUR = "rgba(0, 0, 0, 0)";
+const MAX_FAINT_BOXES = 200;
+
+/** @param {FactSheet} sheet @param {Visit} visit @param {CSSStyleDeclaration} style @param {string} display @param {string} tag */
+function reportPaint(sheet, visit, style, display, tag) {
+  const { index, element } = visit;
+  const { opacity, backgroundColor, position } = style;
+  sheet.fact(index, ":visibility", style.visibility, "visible");
+  sheet.fact(index, ":opacity", opacity, "1");
+  if (opacity !== "1") sheet.flag(index, ":fading-in", domMethods.getAnimations.call(element).some(endsOpaque));
+  sheet.fact(index, ":background", backgroundColor, NO_COLOUR);
+  if (backgroundColor !== NO_COLOUR) visit.backdrop = backgroundColor;
+  sheet.fact(index, ":position", position, "static");
+  if (position === "absolute" || position === "fixed") sheet.fact(index, ":clip", style.clip, "auto");
+  sheet.fact(index, ":clip-path", style.clipPath, "none");
+  sheet.fact(index, ":filter", style.filter, "none");
+  if (tag !== "a" || !element.hasAttribute("href")) sheet.fact(index, ":cursor", style.cursor, "auto");
+  if (tag === "html") sheet.fact(index, ":color-scheme", style.colorScheme, "normal");
+  if (tag === "html" || tag === "body") sheet.fact(index, ":direction", style.direction, "ltr");
+  for (const side of ["::before", "::after"]) {
+    const generated = getComputedStyle(element, side);
+    const { content } = generated;
+    if (content !== "none" && content !== "normal" && generated.display !== "none") sheet.fact(index, side, content, '""');
+  }
+  if (display === "inline") return;
+  const { overflow } = style;
+  sheet.fact(index, ":overflow", overflow, "visible");
+  sheet.fact(index, ":content-visibility", style.contentVisibility, "visible");
+  if (/auto|scroll/.test(overflow)) {
+    const { scrollLeft, scrollTop, scrollWidth, scrollHeight, clientWidth, clientHeight } = element;
+    sheet.fact(index, ":scroll", `${scrollLeft} ${scrollTop} ${scrollWidth - clientWidth} ${scrollHeight - clientHeight}`);
+  }
+}
+
+/** @param {Animation} animation */
+function endsOpaque({ effect, playState }) {
+  return playState === "running" && effect instanceof KeyframeEffect && Number(effect.getKeyframes().at(-1)?.opacity) > 0.5;
+}
+
+/**
+ * Reports how an element paints its own text. Returns whether more must be known to tell if it can be seen.
+ * @param {FactSheet} sheet @param {Visit} visit @param {CSSStyleDeclaration} style
+ */
+function reportInk(sheet, visit, style) {
+  visit.inked = true;
+  const ink = visit.element instanceof SVGElement ? style.fill : style.webkitTextFillColor;
+  sheet.fact(visit.index, ":ink", ink, "rgb(0, 0, 0)");
+  sheet.fact(visit.index, ":font-size", style.fontSize, "16px");
+  return !ink.startsWith("rgb(") || !(Math.abs(brightnessOf(ink) - brightnessOf(visit.backdrop)) > 40);
+}
+
+/** @type {Map<string, number>} */
+const brightnesses = new Map([["", 255]]);
+
+/** From 0 to 255; NaN for a colour that is not plain and opaque. @param {string} colour */
+function brightnessOf(colour) {
+  let brightness = brightnesses.get(colour);
+  if (brightness === undefined) {
+    const [, red, green, blue] = /^rgb\((\d+), (\d+), (\d+)\)/.exec(colour) ?? [];
+    brightnesses.set(colour, (brightness = (Number(red) + Number(green) + Number(blue)) / 3));
+  }
+  return brightness;
+}
+
+/** Reports whatever else could set faint text off: outlines, and pictures behind it. @param {Collector} collector */
+function reportBackdrops({ sheet, faint, visits }) {
+  if (!faint.length) return;
+  /** @type {Set<Visit>} */ const ancestors = new Set();
+  for (const visit of faint) {
+    const { index, style } = visit;
+    if (!style) continue;
+    sheet.flag(index, ":outlined", style.textShadow !== "none" || style.webkitTextStrokeWidth !== "0px");
+    for (let up = /** @type {Visit | null} */ (visit); up && !ancestors.has(up); up = up.parent) ancestors.add(up);
+  }
+  /** @param {DOMRect} box */
+  const liesUnderText = ({ top, bottom }) =>
+    faint.length > MAX_FAINT_BOXES || faint.some(({ box }) => box && box.top < bottom && box.bottom > top);
+  for (const visit of visits.values()) {
+    const { index, element, style, box } = visit;
+    const isAncestor = ancestors.has(visit);
+    if (!style || !box || !(isAncestor || liesUnderText(box))) continue;
+    const stencil = isAncestor && style.backgroundClip.includes("text");
+    const painted = stencil || style.backgroundImage !== "none";
+    sheet.flag(index, ":stencil", stencil);
+    sheet.flag(index, ":picture", painted || (isAncestor && hasGeneratedBackdrop(element)));
+  }
+}
+
+/** @param {Element} element */
+function hasGeneratedBackdrop(element) {
+  return ["::before", "::after"].some((side) => {
+    const style = getComputedStyle(element, side);
+    return style.content !== "none" && (style.backgroundColor !== NO_COLOUR || style.backgroundImage !== "none");
+  });
+}
+
+/** @param {Collector} collector @param {any} element Its tag tells its class. @param {string} tag @param {number} index */
+function reportState(collector, element, tag, index) {
+  const { sheet } = collector;
+  switch (tag) {
+    case "input":
+    case "textarea":
+    case "select":
+      if (element.type === "hidden" || !element.validity) break;
+      if (isSecret(element)) sheet.fact(index, ":secret", element.value ? "filled" : "");
+      else if (element.files) sheet.fact(index, ":value", Array.from(element.files, (file) => file.name).join(", "), "");
+      else sheet.fact(index, ":value", element.value, "");
+      sheet.flag(index, ":checked", element.checked);
+      sheet.flag(index, ":mixed", element.indeterminate);
+      // A browser's own message can quote the value.
+      if (element.matches(":user-invalid") || (element.willValidate && !element.validity.valid && !element.validity.valueMissing)) {
+        sheet.fact(index, ":invalid", isSecret(element) ? "" : element.validationMessage);
+      }
+      break;
+    case "option":
+      sheet.flag(index, ":checked", element.selected);
+      break;
+    case "progress":
+    case "meter":
+      if (element.hasAttribute("value")) sheet.fact(index, ":value", String(element.value));
+      break;
+    case "label":
+      collector.refer(index, ":control", [element.control ?? null]);
+      break;
+    case "dialog":
+      sheet.flag(index, ":modal", element.matches(":modal"));
+      break;
+    case "use":
+      sheet.fact(index, "href", element.href?.baseVal ?? "", "");
+      break;
+    case "iframe":
+    case "frame":
+      for (let i = 0; i < window.length; i++) if (window[i] === element.contentWindow) sheet.fact(index, ":window", String(i));
+      sheet.fact(index, ":inset", `${element.clientLeft} ${element.clientTop}`, "0 0");
+      break;
+  }
+}

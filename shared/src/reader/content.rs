@@ -1,0 +1,153 @@
+//! What a read returns, and how the data behind a rendering is drawn from it.
+
+use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::dom::Index;
+use super::outline::{Mark, MarkKind, Outline};
+use super::roles::Role;
+use super::signs::Barrier;
+use super::snapshot::Snapshot;
+use super::state::{self, State, is_false};
+use super::vocabulary::Tag;
+use super::words::shortened;
+use crate::ids::NodeId;
+
+const MAX_CONTEXT_BYTES: usize = 80;
+const MAX_OPTIONS: usize = 50;
+
+#[derive(Default, Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Content {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub nodes: Option<Vec<SceneNode>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub regions: Option<Vec<Region>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    /// The lines that went since the last read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub removed: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "is_false")]
+    pub truncated: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cursor: Option<String>,
+    /// About how many tokens the cursor leads to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tokens_left: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub barrier: Option<Barrier>,
+    /// A list holds only some of its items; scrolling brings more.
+    #[serde(skip_serializing_if = "is_false")]
+    pub loads_more: bool,
+    /// Why there is little or nothing to show.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remark: Option<String>,
+    /// The text rendering, already escaped.
+    #[schemars(skip)]
+    pub body: String,
+}
+
+impl Content {
+    /// Our own lines, for outside the markers.
+    pub fn notes(&self) -> Vec<String> {
+        let left = self.tokens_left.map(|tokens| format!(" ({tokens} tokens more)")).unwrap_or_default();
+        let notes = [
+            self.barrier.map(|barrier| format!("barrier={barrier}")),
+            self.remark.clone(),
+            self.loads_more.then(|| "A list loads more on scrolling.".to_owned()),
+            self.cursor.as_ref().map(|cursor| format!("truncated: cursor={cursor}{left}")),
+        ];
+        notes.into_iter().flatten().collect()
+    }
+}
+
+#[derive(Default, Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct SceneNode {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub node_id: Option<NodeId>,
+    pub role: String,
+    pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub href: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub level: Option<u8>,
+    #[serde(flatten)]
+    pub state: State,
+    /// A drop-down's first options.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub options: Option<Vec<String>>,
+    /// The row or card of a control that has namesakes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub context: Option<String>,
+    /// The tokens that a folded region stands for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folded: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Region {
+    pub node_id: NodeId,
+    pub role: String,
+    pub name: String,
+    pub tokens: u32,
+}
+
+pub(super) fn nodes(snapshot: &Snapshot, outline: &Outline) -> Vec<SceneNode> {
+    let mut namesakes = FxHashMap::<_, u32>::default();
+    for control in snapshot.page.controls(0) {
+        *namesakes.entry(snapshot.name(control)).or_default() += 1;
+    }
+    let node = |mark: &Mark| {
+        let label = outline.slice(mark.label).trim();
+        let named =
+            |role: Role| SceneNode { role: role.name().to_owned(), name: label.to_owned(), ..SceneNode::default() };
+        match mark.kind {
+            MarkKind::Gone => None,
+            MarkKind::Text | MarkKind::Heading(_) | MarkKind::Image if label.is_empty() => None,
+            MarkKind::Text => Some(named(Role::Text)),
+            MarkKind::Heading(level) => Some(SceneNode { level: Some(level), ..named(Role::Heading) }),
+            MarkKind::Image => Some(named(Role::Image)),
+            MarkKind::Fold(id, role, tokens) => {
+                Some(SceneNode { node_id: Some(id), folded: Some(tokens), ..named(role) })
+            }
+            MarkKind::Node(id, role) if snapshot.page.is_control(mark.node) => {
+                let has_namesakes = namesakes.get(&snapshot.name(mark.node)).is_some_and(|&count| count > 1);
+                Some(control(snapshot, mark.node, SceneNode { node_id: Some(id), ..named(role) }, has_namesakes))
+            }
+            MarkKind::Node(id, role) => Some(SceneNode { node_id: Some(id), ..named(role) }),
+        }
+    };
+    outline.marks.iter().filter_map(node).collect()
+}
+
+fn control(snapshot: &Snapshot, node: Index, basics: SceneNode, has_namesakes: bool) -> SceneNode {
+    let (page, dom) = (&snapshot.page, &snapshot.page.dom);
+    let options =
+        || state::options(page, node).take(MAX_OPTIONS).map(|option| state::option_label(page, option)).collect();
+    let record = has_namesakes.then(|| snapshot.records.of(page, node)).flatten();
+    SceneNode {
+        name: if basics.name.is_empty() { snapshot.name(node).into_owned() } else { basics.name },
+        href: dom.href(node),
+        state: state::of(page, node),
+        options: (dom.tag(node) == Tag::Select).then(options),
+        context: record.map(|record| shortened(page.visible_text(record, MAX_CONTEXT_BYTES), MAX_CONTEXT_BYTES)),
+        ..basics
+    }
+}
+
+pub(super) fn regions(outline: &Outline) -> Vec<Region> {
+    let region = |mark: &Mark| {
+        let MarkKind::Fold(node_id, role, tokens) = mark.kind else { return None };
+        Some(Region { node_id, role: role.name().to_owned(), name: outline.slice(mark.label).to_owned(), tokens })
+    };
+    outline.marks.iter().filter_map(region).collect()
+}
+
+pub(super) fn removed(outline: &Outline) -> Option<Vec<String>> {
+    let gone = outline.marks.iter().filter(|mark| mark.kind == MarkKind::Gone);
+    Some(gone.map(|mark| outline.slice(mark.label).to_owned()).collect::<Vec<_>>()).filter(|lines| !lines.is_empty())
+}

@@ -1,0 +1,227 @@
+//! What the reader remembers about one top document: its ids, its cursors, and each agent's last read.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use super::changes::{Difference, Extent};
+use super::content::{self, Content};
+use super::dom::{Index, ROOT};
+use super::facts::FrameTree;
+use super::identity::IdTable;
+use super::layout::is_pane;
+use super::outline::{Outline, url_detail};
+use super::paging::Remainder;
+use super::records::hash_of;
+use super::signature::Signer;
+use super::snapshot::{Snapshot, Target};
+use super::tokens::estimate_tokens;
+use super::writer::{self, Style};
+use super::{ranking, search, signs};
+use crate::error::{ErrorCode, ToolResult};
+use crate::ids::NodeId;
+
+const MAX_CURSORS: usize = 64;
+/// Cursors keep their snapshots alive, so these are bounded too: by number, and by their nodes in all.
+const MAX_PAGED_SNAPSHOTS: usize = 12;
+const MAX_PAGED_NODES: usize = 1_000_000;
+const MAX_AGENTS: usize = 16;
+/// The room kept for the note about a cursor.
+const CURSOR_NOTE_TOKENS: usize = 18;
+/// With less room than this, folds would crowd out the content.
+const LEAST_RANKED_TOKENS: usize = 40;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum View {
+    Scene,
+    Regions,
+    Text,
+    Changes,
+}
+
+#[derive(Clone, Debug)]
+pub struct ReadOptions {
+    pub view: View,
+    pub scope: Option<NodeId>,
+    pub query: Option<String>,
+    pub urls: bool,
+    /// For the body and the notes.
+    pub max_tokens: usize,
+}
+
+/// A read that may go on for more pages.
+#[derive(Clone)]
+struct Reading {
+    snapshot: Rc<Snapshot>,
+    outline: Rc<Outline>,
+    view: View,
+    remainder: Remainder,
+}
+
+#[derive(Default)]
+pub struct Document {
+    ids: IdTable,
+    latest: Option<Rc<Snapshot>>,
+    cursors: VecDeque<(String, Reading)>,
+    cursors_made: u32,
+    last_reads: VecDeque<(String, Rc<Snapshot>)>,
+}
+
+impl Document {
+    /// Takes in a new look at the page: assigns ids, and retires those whose element was recycled.
+    pub fn observe(&mut self, tree: FrameTree) -> Rc<Snapshot> {
+        let snapshot = Rc::new(Snapshot::new(tree));
+        self.ids.identify_all(&snapshot);
+        self.latest.insert(snapshot).clone()
+    }
+
+    /// `None` if the id is unknown, retired, or not in the latest snapshot.
+    pub fn target(&self, node: NodeId) -> Option<Target> {
+        let snapshot = self.latest.as_ref()?;
+        snapshot.find(node).map(|node| snapshot.target(node))
+    }
+
+    /// Call it before [`Self::read`], which moves the agent's last read. Focus and scroll position are no change.
+    pub fn change_since_last_read(&self, snapshot: &Snapshot, agent: &str) -> Extent {
+        self.last_read(agent).map_or(Extent::Major, |before| Difference::between(&before, snapshot).extent())
+    }
+
+    pub fn read(&mut self, snapshot: &Rc<Snapshot>, agent: &str, options: &ReadOptions) -> ToolResult<Content> {
+        let stale =
+            || ErrorCode::StaleNode.because("The scope's node is no longer on the page. Read again without `scope`.");
+        let root = options.scope.map_or(Ok(ROOT), |id| snapshot.find(id).ok_or_else(stale))?;
+        let query = options.query.as_deref().filter(|query| !query.trim().is_empty());
+        let before = self.last_read(agent).filter(|_| options.view == View::Changes);
+        let view = match options.view {
+            _ if query.is_some() => View::Scene,
+            View::Changes if before.is_none() => View::Scene,
+            view => view,
+        };
+        let mut content = Content {
+            barrier: signs::barrier(snapshot),
+            loads_more: view != View::Changes && signs::loads_more(snapshot),
+            remark: signs::opaque_kind(snapshot)
+                .map(|kind| format!("This document is {kind}, with no text to read. A screenshot shows it.")),
+            ..Content::default()
+        };
+        let mut outline = match (view, query, &before) {
+            (_, Some(query), _) => self.search(snapshot, root, query, &mut content),
+            (View::Regions, ..) => Rc::new(ranking::region_list(snapshot, root)),
+            (View::Text, ..) => Rc::new(article(snapshot, root, options.urls)),
+            (_, _, Some(before)) => Rc::new(Difference::between(before, snapshot).outline(root)),
+            _ => scene(snapshot, root),
+        };
+        if options.urls && query.is_none() && matches!(view, View::Scene | View::Changes) {
+            outline = Rc::new(with_urls(snapshot, &outline));
+        }
+        if outline.lines.is_empty() {
+            let remark = if view == View::Changes { "Nothing has changed." } else { "There is nothing to show." };
+            content.remark.get_or_insert_with(|| remark.to_owned());
+        }
+        self.remember(agent, snapshot);
+
+        let mut reading = Reading { snapshot: snapshot.clone(), remainder: Remainder::all_of(&outline), outline, view };
+        let budget = room(&content, &reading, options.max_tokens);
+        let is_ranked = view == View::Scene && query.is_none() && (root == ROOT || is_pane(&snapshot.page, root));
+        let mut page = Outline::default();
+        if is_ranked && reading.remainder.tokens > budget && budget >= LEAST_RANKED_TOKENS {
+            (page, reading.remainder) = ranking::first_page(snapshot, &reading.outline, root, budget);
+        }
+        if page.lines.is_empty() {
+            page = reading.remainder.take(&reading.outline, budget);
+        }
+        Ok(self.finish(content, &page, reading))
+    }
+
+    /// The next page of the snapshot that the cursor's first read saw. A cursor can be used again.
+    pub fn resume(&mut self, cursor: &str, max_tokens: usize) -> ToolResult<Content> {
+        let stale = || ErrorCode::StaleCursor.because("That cursor is unknown or has expired. Read again without it.");
+        let mut reading = self.cursors.iter().find(|entry| entry.0 == cursor).ok_or_else(stale)?.1.clone();
+        let content = Content::default();
+        let budget = room(&content, &reading, max_tokens);
+        let page = reading.remainder.take(&reading.outline, budget);
+        Ok(self.finish(content, &page, reading))
+    }
+
+    fn last_read(&self, agent: &str) -> Option<Rc<Snapshot>> {
+        self.last_reads.iter().find(|read| read.0 == agent).map(|read| read.1.clone())
+    }
+
+    fn remember(&mut self, agent: &str, snapshot: &Rc<Snapshot>) {
+        self.last_reads.retain(|read| read.0 != agent);
+        self.last_reads.push_front((agent.to_owned(), snapshot.clone()));
+        self.last_reads.truncate(MAX_AGENTS);
+    }
+
+    fn search(&mut self, snapshot: &Snapshot, root: Index, query: &str, content: &mut Content) -> Rc<Outline> {
+        let mut signer = Signer::new(&snapshot.page, &snapshot.records);
+        let identify = |node| self.ids.identify(snapshot, &mut signer, node);
+        let (outline, count) = search::matches(snapshot, &scene(snapshot, root), query, identify);
+        if count == 0 {
+            content.remark.get_or_insert_with(|| "Nothing on the page matches the query.".to_owned());
+        } else if count > search::MAX_MATCHES {
+            content.remark = Some(format!("Only the best {} of {count} matches are listed.", search::MAX_MATCHES));
+        }
+        Rc::new(outline)
+    }
+
+    fn finish(&mut self, mut content: Content, page: &Outline, reading: Reading) -> Content {
+        content.body = page.text.trim_end_matches('\n').to_owned();
+        match reading.view {
+            View::Regions => content.regions = Some(content::regions(page)),
+            View::Text => content.text = Some(content.body.clone()),
+            View::Scene | View::Changes => {
+                content.nodes = Some(content::nodes(&reading.snapshot, page));
+                content.removed = content::removed(page);
+            }
+        }
+        if !reading.remainder.is_empty() {
+            content.truncated = true;
+            content.tokens_left = Some(reading.remainder.tokens.max(1));
+            content.cursor = Some(self.keep(reading, &content.body));
+        }
+        content
+    }
+
+    fn keep(&mut self, reading: Reading, body: &str) -> String {
+        self.cursors_made += 1;
+        // The hash keeps a cursor of an earlier document from fitting this one.
+        let cursor =
+            format!("c{}-{:03}", self.cursors_made, hash_of((body, &reading.snapshot.page.dom.frames[0].key)) % 1000);
+        self.cursors.push_front((cursor.clone(), reading));
+        self.cursors.truncate(MAX_CURSORS);
+        let (mut kept, mut nodes) = (Vec::new(), 0);
+        self.cursors.retain(|(_, Reading { snapshot, .. })| {
+            let is_kept = kept.contains(&Rc::as_ptr(snapshot));
+            let has_room = kept.len() < MAX_PAGED_SNAPSHOTS && nodes < MAX_PAGED_NODES;
+            if !is_kept && has_room {
+                kept.push(Rc::as_ptr(snapshot));
+                nodes += snapshot.page.dom.nodes.len();
+            }
+            is_kept || has_room
+        });
+        cursor
+    }
+}
+
+/// The tokens that the notes leave for the body.
+fn room(content: &Content, reading: &Reading, max_tokens: usize) -> usize {
+    let room = max_tokens.saturating_sub(content.notes().iter().map(|note| estimate_tokens(note) + 1).sum());
+    if reading.remainder.fits(room) { room } else { room.saturating_sub(CURSOR_NOTE_TOKENS) }
+}
+
+fn scene(snapshot: &Snapshot, root: Index) -> Rc<Outline> {
+    if root == ROOT { snapshot.scene().clone() } else { Rc::new(writer::write(snapshot, root, Style::Scene)) }
+}
+
+fn article(snapshot: &Snapshot, root: Index, urls: bool) -> Outline {
+    writer::write(snapshot, if root == ROOT { snapshot.layout.main.root } else { root }, Style::Article { urls })
+}
+
+fn with_urls(snapshot: &Snapshot, outline: &Outline) -> Outline {
+    let mut out = Outline::default();
+    for line in &outline.lines {
+        out.push_copy_with(outline, line.span, |mark| snapshot.page.dom.href(mark.node).map(|url| url_detail(&url)));
+        out.end_line(line.node, line.in_view);
+    }
+    out
+}

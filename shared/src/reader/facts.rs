@@ -1,0 +1,242 @@
+//! Decodes the probe's report on one frame.
+//!
+//! The strings are joined by NULs. The numbers are little-endian `f32`s:
+//!
+//! - a header: complete, the six fields of [`Viewport`], content type, URL, base URL, title, node count;
+//! - the nodes in preorder: parent (-1 for none), tag, handle, box. A text node has -1 for a tag and its string for a
+//!   handle, or -2 and no box;
+//! - facts until the end: node, key, value.
+
+use base64::Engine;
+use serde::{Deserialize, Serialize};
+
+use super::geometry::{Rect, Viewport};
+use super::vocabulary::{Key, Tag};
+use crate::error::{ErrorCode, ToolResult};
+
+/// The most displayed elements that one frame may have.
+pub const MAX_ELEMENTS: u32 = 250_000;
+
+const BOXED_TEXT: f32 = -1.0;
+const BARE_TEXT: f32 = -2.0;
+
+/// The probe's name for an element, stable within its frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Handle(pub u32);
+
+/// One frame's document. A reloaded frame gets a new key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FrameKey(pub u32);
+
+/// A displayed iframe that is worth reading.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FrameSlot {
+    pub handle: Handle,
+    /// The `i` for which `window[i]` is its window; a frame in a shadow root has none.
+    pub window_index: Option<u32>,
+    pub src: String,
+}
+
+pub enum FrameContent {
+    Read(FrameTree),
+    Withheld { origin: String },
+    Unavailable,
+}
+
+pub struct FrameTree {
+    pub key: FrameKey,
+    pub facts: FrameFacts,
+    pub children: Vec<(Handle, FrameContent)>,
+}
+
+/// A range of bytes, or of list entries.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    pub fn new(start: usize, end: usize) -> Self {
+        Self { start: start as u32, end: end as u32 }
+    }
+
+    pub fn range(self) -> std::ops::Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    pub fn shifted(self, by: usize) -> Self {
+        Self { start: self.start + by as u32, end: self.end + by as u32 }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct RawNode {
+    pub parent: Option<u32>,
+    pub tag: Tag,
+    pub handle: Handle,
+    /// Absent for text that was not measured.
+    pub rect: Option<Rect>,
+    /// A text node's bytes in the strings, or an element's entries in the facts.
+    pub content: Span,
+}
+
+pub struct FrameFacts(pub(super) Box<Report>);
+
+pub(super) struct Report {
+    pub strings: String,
+    pub nodes: Vec<RawNode>,
+    pub facts: Vec<(Key, Span)>,
+    pub viewport: Viewport,
+    pub content_type: String,
+    pub url: String,
+    pub base_url: String,
+    pub title: String,
+}
+
+impl FrameFacts {
+    pub fn decode(numbers_base64: &str, strings: &str) -> ToolResult<Self> {
+        let malformed = || ErrorCode::BrowserError.because("The page's report was malformed. Read again.");
+        let bytes = base64::engine::general_purpose::STANDARD.decode(numbers_base64).map_err(|_| malformed())?;
+        let mut decoder = Decoder::new(&bytes, strings);
+        if decoder.number().ok_or_else(malformed)? == 0.0 {
+            return Err(ErrorCode::TooLarge.because(format!(
+                "The page has over {MAX_ELEMENTS} displayed elements or 32 million characters. \
+                 Read a part of it with `scope`, or open a smaller page."
+            )));
+        }
+        decoder.report().map(|report| Self(Box::new(report))).ok_or_else(malformed)
+    }
+
+    pub fn frame_slots(&self) -> Vec<FrameSlot> {
+        let report = &self.0;
+        let is_slot = |node: &&RawNode| {
+            matches!(node.tag, Tag::Iframe | Tag::Frame)
+                && node.rect.is_some_and(|rect| rect.width > 2.0 && rect.height > 2.0)
+                && report.fact(node, Key::Visibility).is_none()
+        };
+        let slot = |node: &RawNode| FrameSlot {
+            handle: node.handle,
+            window_index: report.fact(node, Key::Window).and_then(|index| index.parse().ok()),
+            src: report.fact(node, Key::Src).map(|src| resolve_url(&report.base_url, src)).unwrap_or_default(),
+        };
+        report.nodes.iter().filter(is_slot).map(slot).collect()
+    }
+}
+
+impl Report {
+    fn fact(&self, element: &RawNode, key: Key) -> Option<&str> {
+        let found = self.facts[element.content.range()].iter().find(|fact| fact.0 == key);
+        found.map(|fact| &self.strings[fact.1.range()])
+    }
+}
+
+/// The absolute form of a URL, or the URL as written if it has none.
+pub(super) fn resolve_url(base: &str, written: &str) -> String {
+    url::Url::parse(base).and_then(|base| base.join(written)).map_or_else(|_| written.to_owned(), String::from)
+}
+
+struct Decoder<'a> {
+    numbers: std::slice::Iter<'a, [u8; 4]>,
+    strings: &'a str,
+    spans: Vec<Span>,
+}
+
+impl<'a> Decoder<'a> {
+    fn new(bytes: &'a [u8], strings: &'a str) -> Self {
+        let mut start = 0;
+        let next_span = |string: &str| {
+            let span = Span::new(start, start + string.len());
+            start += string.len() + 1;
+            span
+        };
+        Self { numbers: bytes.as_chunks().0.iter(), strings, spans: strings.split('\0').map(next_span).collect() }
+    }
+
+    fn number(&mut self) -> Option<f32> {
+        self.numbers.next().map(|bytes| f32::from_le_bytes(*bytes)).filter(|number| number.is_finite())
+    }
+
+    fn span(&mut self) -> Option<Span> {
+        let index = self.number()? as usize;
+        self.spans.get(index).copied()
+    }
+
+    fn string(&mut self) -> Option<String> {
+        self.span().map(|span| self.strings[span.range()].to_owned())
+    }
+
+    fn rect(&mut self) -> Option<Rect> {
+        Some(Rect { x: self.number()?, y: self.number()?, width: self.number()?, height: self.number()? })
+    }
+
+    fn report(mut self) -> Option<Report> {
+        let viewport = Viewport {
+            width: self.number()?,
+            height: self.number()?,
+            scroll_x: self.number()?,
+            scroll_y: self.number()?,
+            page_width: self.number()?,
+            page_height: self.number()?,
+        };
+        let (content_type, url, base_url, title) = (self.string()?, self.string()?, self.string()?, self.string()?);
+        let mut nodes = self.nodes()?;
+        let facts = self.facts(&mut nodes)?;
+        Some(Report { strings: self.strings.to_owned(), nodes, facts, viewport, content_type, url, base_url, title })
+    }
+
+    fn nodes(&mut self) -> Option<Vec<RawNode>> {
+        let count = self.number()? as usize;
+        let mut nodes = Vec::with_capacity(count.min(self.numbers.len()));
+        let mut tags = vec![None; self.spans.len()];
+        let mut open_elements = Vec::new();
+        for index in 0..count {
+            let parent = Some(self.number()?).filter(|&parent| parent >= 0.0).map(|parent| parent as u32);
+            // In preorder a node's parent is still open.
+            while open_elements.last().copied() != parent {
+                open_elements.pop()?;
+            }
+            let kind = self.number()?;
+            nodes.push(if kind == BOXED_TEXT || kind == BARE_TEXT {
+                let content = self.span()?;
+                let rect = if kind == BOXED_TEXT { Some(self.rect()?) } else { None };
+                RawNode { parent: Some(parent?), tag: Tag::Text, handle: Handle(0), rect, content }
+            } else {
+                open_elements.push(index as u32);
+                let name = &self.strings[self.spans.get(kind as usize)?.range()];
+                let known = || Tag::from_name(name).filter(|&tag| tag != Tag::Text).unwrap_or(Tag::Other);
+                let tag = *tags[kind as usize].get_or_insert_with(known);
+                let handle = Handle(self.number()? as u32);
+                RawNode { parent, tag, handle, rect: Some(self.rect()?), content: Span::default() }
+            });
+        }
+        Some(nodes)
+    }
+
+    /// Groups the facts by node, and points each element at its own.
+    fn facts(&mut self, nodes: &mut [RawNode]) -> Option<Vec<(Key, Span)>> {
+        let mut keys = vec![None; self.spans.len()];
+        let mut loose = Vec::with_capacity(self.numbers.len() / 3);
+        while self.numbers.len() > 0 {
+            let (node, key, value) = (self.number()? as usize, self.number()? as usize, self.span()?);
+            let name = &self.strings[self.spans.get(key)?.range()];
+            let element = nodes.get_mut(node).filter(|node| node.tag != Tag::Text)?;
+            if let Some(key) = *keys[key].get_or_insert_with(|| Key::from_name(name)) {
+                element.content.end += 1;
+                loose.push((node, key, value));
+            }
+        }
+        let mut start = 0;
+        for element in nodes.iter_mut().filter(|node| node.tag != Tag::Text) {
+            let count = std::mem::replace(&mut element.content, Span { start, end: start }).end;
+            start += count;
+        }
+        let mut facts = vec![(Key::Id, Span::default()); loose.len()];
+        for (node, key, value) in loose {
+            facts[nodes[node].content.end as usize] = (key, value);
+            nodes[node].content.end += 1;
+        }
+        Some(facts)
+    }
+}

@@ -1,0 +1,145 @@
+//! The tree with what the first passes found out about each node, and the questions that later ones ask of it.
+
+use rustc_hash::FxHashMap;
+
+use super::dom::{Display, Dom, Index};
+use super::facts::FrameTree;
+use super::roles::{self, Role};
+use super::sight::{self, Sight};
+use super::vocabulary::{Key, Tag};
+use super::words::{generated_text, has_words, push_collapsed, trimmed};
+
+/// How much a subtree shows.
+#[derive(Clone, Copy, Default)]
+pub struct Bulk {
+    /// Bytes of visible text.
+    pub text: u32,
+    /// The part of that which is inside controls.
+    pub control_text: u32,
+    pub controls: u32,
+}
+
+pub struct Page {
+    pub dom: Dom,
+    pub sights: Vec<Sight>,
+    pub roles: Vec<Role>,
+    pub bulks: Vec<Bulk>,
+    /// Each field's `label` elements.
+    pub labels: FxHashMap<Index, Vec<Index>>,
+    /// Whether each node is a control that a person could use.
+    usable: Vec<bool>,
+}
+
+impl Page {
+    pub fn new(tree: FrameTree) -> Self {
+        let dom = Dom::assemble(tree);
+        let sights = sight::judge(&dom);
+        let roles = roles::assign(&dom, &sights);
+        let mut labels = FxHashMap::<_, Vec<_>>::default();
+        for label in dom.all().filter(|&node| dom.has(node, Key::Control)) {
+            dom.references(label, Key::Control).for_each(|field| labels.entry(field).or_default().push(label));
+        }
+        let (bulks, usable) = (vec![Bulk::default(); dom.nodes.len()], vec![false; dom.nodes.len()]);
+        let mut page = Self { dom, sights, roles, bulks, labels, usable };
+        page.weigh();
+        page
+    }
+
+    fn weigh(&mut self) {
+        // A link around a floated picture has no box of its own, and is seen through its content.
+        let mut shows_content = vec![false; self.dom.nodes.len()];
+        for node in self.dom.all().rev() {
+            let (parent, sight) = (self.dom.parent(node), self.sights[node]);
+            if self.dom.tag(node) == Tag::Text {
+                let length = if sight.seen { self.dom.text(node).trim_ascii().len() as u32 } else { 0 };
+                self.bulks[parent].text += length;
+                self.bulks[node].text = length;
+                shows_content[parent] |= length > 0;
+                continue;
+            }
+            if self.roles[node].is_control() && (sight.seen || shows_content[node] || self.works_unseen(node)) {
+                self.usable[node] = true;
+                self.bulks[node].controls += 1;
+                self.bulks[node].control_text = self.bulks[node].text;
+            }
+            shows_content[parent] |= shows_content[node] || sight.seen;
+            let Bulk { text, control_text, controls } = self.bulks[node];
+            let outer = &mut self.bulks[parent];
+            outer.text += text;
+            outer.control_text += control_text;
+            outer.controls += controls;
+        }
+    }
+
+    /// Pages lay transparent native fields over their own drawings, and hide file inputs altogether.
+    fn works_unseen(&self, node: Index) -> bool {
+        let (sight, rect, role) = (self.sights[node], self.dom.rect(node), self.roles[node]);
+        let is_overlay = sight.rendered && sight.placed && rect.width > 4.0 && rect.height > 4.0 && rect.right() > 0.0;
+        match self.dom.tag(node) {
+            Tag::Input if role == Role::File => true,
+            Tag::Input => is_overlay && (role.is_checkable() || matches!(role, Role::Slider | Role::Combobox)),
+            Tag::Select => is_overlay,
+            _ => false,
+        }
+    }
+
+    pub fn is_control(&self, node: Index) -> bool {
+        self.usable[node]
+    }
+
+    pub fn controls(&self, root: Index) -> impl Iterator<Item = Index> {
+        self.dom.subtree(root).filter(|&node| self.usable[node])
+    }
+
+    pub fn has_content(&self, node: Index) -> bool {
+        self.bulks[node].text > 0 || self.bulks[node].controls > 0
+    }
+
+    /// The input that a label stands in for, or else the node itself.
+    pub fn state_holder(&self, node: Index) -> Index {
+        self.dom.references(node, Key::Control).next().filter(|_| self.roles[node].is_checkable()).unwrap_or(node)
+    }
+
+    /// Whether the words before and after an element's edge are apart.
+    pub fn parts_words(&self, node: Index) -> bool {
+        !matches!(self.dom.nodes[node].display, Display::Inline | Display::Contents) || self.dom.tag(node) == Tag::Br
+    }
+
+    /// The words that CSS puts before or after an element, if they can be seen.
+    pub fn generated(&self, node: Index, side: Key) -> Option<String> {
+        let content = self.dom.fact(node, side).filter(|_| self.sights[node].seen)?;
+        let text = generated_text(content, false);
+        // A lone letter is usually an icon font's glyph.
+        let is_glyph = text.len() == 1 && text.starts_with(char::is_alphabetic);
+        let is_hidden_with_text = self.bulks[node].text == 0 && self.dom.has(node, Key::Ink);
+        ((has_words(&text) || text.contains(['$', '€', '£', '¥', '%', '*'])) && !is_glyph && !is_hidden_with_text)
+            .then_some(text)
+    }
+
+    /// The visible words in a subtree on one line, stopping soon after `max` bytes.
+    pub fn visible_text(&self, root: Index, max: usize) -> String {
+        let mut text = String::new();
+        let mut open: Vec<Index> = Vec::new();
+        let edge = |text: &mut String, element: Index, side: Key| {
+            let gap = if self.parts_words(element) { " " } else { "" };
+            let generated = self.generated(element, side).unwrap_or_default();
+            [gap, &generated, gap].into_iter().for_each(|piece| push_collapsed(text, piece));
+        };
+        for node in self.dom.subtree(root) {
+            while let Some(element) = open.pop_if(|element| self.dom.end(*element) <= node) {
+                edge(&mut text, element, Key::After);
+            }
+            if text.len() > max {
+                break;
+            } else if self.dom.tag(node) != Tag::Text {
+                edge(&mut text, node, Key::Before);
+                open.push(node);
+            } else if self.sights[node].seen {
+                let words = self.dom.text(node);
+                push_collapsed(&mut text, &words[..words.floor_char_boundary(max.saturating_mul(4))]);
+            }
+        }
+        open.into_iter().rev().for_each(|element| edge(&mut text, element, Key::After));
+        trimmed(text)
+    }
+}

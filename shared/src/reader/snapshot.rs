@@ -1,0 +1,228 @@
+//! One look at a page, with everything the passes found, and the questions that actions and screenshots ask of it.
+
+use std::borrow::Cow;
+use std::cell::{Cell, OnceCell};
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::dom::{Embedded, Index, ROOT};
+use super::facts::{FrameKey, FrameTree, Handle};
+use super::geometry::{Rect, Viewport};
+use super::layout::{Layout, is_pane, region_name};
+use super::names::{accessible_name, control_name};
+use super::outline::{MarkKind, Outline};
+use super::page::Page;
+use super::records::Records;
+use super::roles::Role;
+use super::vocabulary::{Key, Tag};
+use super::words::{collapsed, shortened};
+use super::writer::{self, Style};
+use super::{signs, state, wording};
+use crate::ids::NodeId;
+use crate::markers::escape_line;
+
+/// What an action needs to know about a node.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Target {
+    pub frame: FrameKey,
+    pub handle: Handle,
+    /// Its row, item, card or dialog, in the same frame.
+    pub record: Option<Handle>,
+    /// The iframe elements around it, from the top down.
+    pub frame_path: Vec<(FrameKey, Handle)>,
+    pub role: String,
+    pub name: String,
+    pub disabled: bool,
+    pub checked: Option<bool>,
+    pub value: Option<String>,
+    pub rect: Rect,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Element {
+    pub node_id: NodeId,
+    pub role: String,
+    pub name: String,
+    pub x: i32,
+    pub y: i32,
+    pub width: i32,
+    pub height: i32,
+}
+
+pub struct Snapshot {
+    pub(super) page: Page,
+    pub(super) records: Records,
+    pub(super) layout: Layout,
+    control_names: FxHashMap<Index, String>,
+    /// 0 for none. Plain text gets an id only when a query finds it.
+    ids: Vec<Cell<u32>>,
+    scene: OnceCell<Rc<Outline>>,
+}
+
+impl Snapshot {
+    pub(super) fn new(tree: FrameTree) -> Self {
+        let page = Page::new(tree);
+        Self {
+            records: Records::find(&page),
+            layout: Layout::find(&page),
+            control_names: page.controls(ROOT).map(|node| (node, control_name(&page, node))).collect(),
+            ids: vec![Cell::new(0); page.dom.nodes.len()],
+            scene: OnceCell::new(),
+            page,
+        }
+    }
+
+    pub(super) fn id(&self, node: Index) -> Option<NodeId> {
+        Some(NodeId(self.ids[node].get())).filter(|id| id.0 != 0)
+    }
+
+    pub(super) fn set_id(&self, node: Index, id: NodeId) {
+        self.ids[node].set(id.0);
+    }
+
+    pub(super) fn find(&self, id: NodeId) -> Option<Index> {
+        self.ids.iter().position(|known| known.get() == id.0).filter(|_| id.0 != 0)
+    }
+
+    pub(super) fn name(&self, node: Index) -> Cow<'_, str> {
+        match self.control_names.get(&node) {
+            Some(name) => name.into(),
+            None if self.layout.region(node).is_some() => region_name(&self.page, node).into(),
+            None if self.page.roles[node] == Role::Image => accessible_name(&self.page, node).into(),
+            None => shortened(self.page.visible_text(node, 120), 120).into(),
+        }
+    }
+
+    pub(super) fn role(&self, node: Index) -> Role {
+        match (self.page.roles[node], self.layout.region(node)) {
+            (role, _) if self.page.is_control(node) => role,
+            (_, Some(region)) => region,
+            (role @ (Role::Heading | Role::Image), _) => role,
+            _ => Role::Text,
+        }
+    }
+
+    /// The whole page, rendered.
+    pub(super) fn scene(&self) -> &Rc<Outline> {
+        self.scene.get_or_init(|| Rc::new(writer::write(self, ROOT, Style::Scene)))
+    }
+
+    pub(super) fn is_left_out_of_article(&self, node: Index) -> bool {
+        let role = self.page.roles[node];
+        let is_widget = role.is_field() || (role == Role::Button && self.page.bulks[node].text < 30);
+        self.layout.main.clutter[node].is_some() || is_widget
+    }
+
+    pub(super) fn target(&self, node: Index) -> Target {
+        let (page, dom) = (&self.page, &self.page.dom);
+        let hosts = std::iter::successors(Some(dom.frame(node).host), |&host| Some(dom.frame(host).host));
+        let mut frame_path: Vec<_> = hosts.take_while(|&host| host != ROOT).map(|host| dom.address(host)).collect();
+        frame_path.reverse();
+        let ((frame, handle), state) = (dom.address(node), state::of(page, node));
+        let record = self.records.of(page, node).filter(|_| self.layout.region(node).is_none());
+        Target {
+            frame,
+            handle,
+            record: record.map(|record| dom.nodes[record].handle),
+            frame_path,
+            role: self.role(node).name().to_owned(),
+            name: self.name(node).into_owned(),
+            disabled: state.disabled,
+            checked: state.checked,
+            value: state.value,
+            rect: dom.rect(node),
+        }
+    }
+
+    /// Whether the visible text holds `needle`. Case counts; the amount of white space does not.
+    pub fn shows_text(&self, needle: &str) -> bool {
+        let (page, needle) = (&self.page, collapsed(needle));
+        let is_drawn_by_field = |node: Index| {
+            let shown = page.dom.fact(node, Key::Value).filter(|_| !page.roles[node].is_checkable());
+            page.dom.tag(node) != Tag::Select && shown.is_some_and(|value| collapsed(value).contains(&needle))
+        };
+        page.visible_text(ROOT, usize::MAX).contains(&needle) || page.controls(ROOT).any(is_drawn_by_field)
+    }
+
+    /// Whether the page has next to no content, says that it is busy, or shows a bare loading indicator.
+    pub fn looks_unfinished(&self) -> bool {
+        signs::looks_unfinished(self)
+    }
+
+    /// The controls that a screenshot of the viewport shows.
+    pub fn controls_in_view(&self) -> Vec<Element> {
+        let page = &self.page;
+        let element = |node: Index| {
+            let part = page.dom.subtree(node).find(|&part| page.sights[part].in_view)?;
+            let Rect { x, y, width, height } = page.dom.rect(part);
+            let [x, y, width, height] = [x, y, width, height].map(|length| length.round() as i32);
+            let (role, name) = (page.roles[node].name().to_owned(), self.name(node).into_owned());
+            Some(Element { node_id: self.id(node)?, role, name, x, y, width, height })
+        };
+        page.controls(self.layout.modal.unwrap_or(ROOT)).filter_map(element).collect()
+    }
+
+    /// What a screenshot must blank: secret fields, and frames that were not read.
+    pub fn private_areas(&self) -> Vec<Rect> {
+        let dom = &self.page.dom;
+        let is_unread = |node| dom.embedded.get(&node).is_some_and(|content| !matches!(content, Embedded::Read(_)));
+        let is_private =
+            |&node: &Index| self.page.sights[node].rendered && (dom.has(node, Key::Secret) || is_unread(node));
+        dom.all().filter(is_private).map(|node| dom.rect(node)).filter(|rect| rect.area() > 0.0).collect()
+    }
+
+    /// One escaped line that names an element, such as one that covers another, with its first controls.
+    pub fn describe(&self, frame: FrameKey, handle: Handle) -> String {
+        const MAX_CONTROLS: usize = 6;
+        let (page, dom) = (&self.page, &self.page.dom);
+        let Some(hit) = dom.find(frame, handle) else { return "an element that has just appeared".to_owned() };
+        // A hit lands on some part of a bar or a dialog; the whole says more.
+        let floats = |&node: &Index| {
+            page.roles[node].is_dialog()
+                || dom.is(node, Key::Position, "fixed")
+                || dom.is(node, Key::Position, "sticky")
+        };
+        let whole = std::iter::once(hit).chain(dom.ancestors(hit)).find(floats).unwrap_or(hit);
+        let node = if page.has_content(whole) { whole } else { self.layout.modal.unwrap_or(whole) };
+        let mut line = Outline::default();
+        if !page.is_control(node) {
+            let role = if self.role(node) == Role::Text { "element" } else { self.role(node).name() };
+            let text = shortened(page.visible_text(node, 120), 120);
+            let words = if text.is_empty() { control_name(page, node) } else { text };
+            line.text = format!("{role} \"{}\"", escape_line(&words));
+        }
+        for (control, id) in
+            page.controls(node).take(MAX_CONTROLS).filter_map(|control| Some((control, self.id(control)?)))
+        {
+            let details = wording::control_details(self, control);
+            line.text.push(' ');
+            line.push_node(&self.name(control), control, MarkKind::Node(id, page.roles[control]), &details);
+        }
+        line.text.trim_start().to_owned()
+    }
+
+    /// The pane that a wheel would scroll, where the document itself does not scroll.
+    pub fn main_scroll_pane(&self) -> Option<(FrameKey, Handle)> {
+        let (page, dom, viewport) = (&self.page, &self.page.dom, self.viewport());
+        let document_scrolls = viewport.page_height > viewport.height + 8.0;
+        let root = self.layout.modal.or((!document_scrolls).then_some(ROOT))?;
+        let panes = dom.subtree(root).filter(|&node| page.sights[node].in_view && is_pane(page, node));
+        panes
+            .max_by_key(|&pane| dom.rect(pane).intersection(dom.rect(ROOT)).area() as u32)
+            .map(|pane| dom.address(pane))
+    }
+
+    pub fn viewport(&self) -> Viewport {
+        self.page.dom.frames[0].viewport
+    }
+
+    /// The W3C role and name of any element, whether or not a read shows it.
+    pub fn accessible(&self, frame: FrameKey, handle: Handle) -> Option<(&'static str, String)> {
+        let node = self.page.dom.find(frame, handle)?;
+        Some((self.page.roles[node].name(), accessible_name(&self.page, node)))
+    }
+}

@@ -1,0 +1,130 @@
+//! A control's value and state.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::dom::Index;
+use super::names::referenced_text;
+use super::page::Page;
+use super::roles::{Role, is_editable};
+use super::vocabulary::{Key, Tag};
+use super::words::collapsed;
+
+/// Stands for the value of a secret field that is filled.
+pub const MASK: &str = "••••";
+/// How far up a disabled fieldset or group is looked for.
+const DISABLING_DEPTH: usize = 32;
+
+pub(super) fn is_false(flag: &bool) -> bool {
+    !flag
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct State {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checked: Option<bool>,
+    #[serde(skip_serializing_if = "is_false")]
+    pub mixed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expanded: Option<bool>,
+    #[serde(skip_serializing_if = "is_false")]
+    pub pressed: bool,
+    #[serde(skip_serializing_if = "is_false")]
+    pub selected: bool,
+    #[serde(skip_serializing_if = "is_false")]
+    pub current: bool,
+    #[serde(skip_serializing_if = "is_false")]
+    pub disabled: bool,
+    #[serde(skip_serializing_if = "is_false")]
+    pub readonly: bool,
+    #[serde(skip_serializing_if = "is_false")]
+    pub required: bool,
+    #[serde(skip_serializing_if = "is_false")]
+    pub secret: bool,
+    #[serde(skip_serializing_if = "is_false")]
+    pub invalid: bool,
+    /// Why the value is invalid.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+}
+
+pub(super) fn of(page: &Page, control: Index) -> State {
+    let (dom, role, node) = (&page.dom, page.roles[control], page.state_holder(control));
+    let is_true = |key| dom.is(node, key, "true");
+    let is_set = |key| dom.filled(node, key).is_some_and(|value| value != "false");
+    let invalid = dom.has(node, Key::Invalid) || is_set(Key::AriaInvalid);
+    let expanded = match dom.tag(node) {
+        Tag::Summary => Some(dom.has(dom.parent(node), Key::Open)),
+        _ => dom.filled(node, Key::AriaExpanded).map(|value| value == "true"),
+    };
+    State {
+        value: value(page, control),
+        checked: role.is_checkable().then(|| dom.has(node, Key::Checked) || is_true(Key::AriaChecked)),
+        mixed: dom.has(node, Key::Mixed) || dom.is(node, Key::AriaChecked, "mixed"),
+        expanded,
+        pressed: is_true(Key::AriaPressed),
+        selected: is_true(Key::AriaSelected) || (role == Role::Option && dom.has(node, Key::Checked)),
+        current: is_set(Key::AriaCurrent),
+        disabled: is_disabled(page, node),
+        readonly: dom.has(node, Key::Readonly) || is_true(Key::AriaReadonly),
+        required: dom.has(node, Key::Required) || is_true(Key::AriaRequired),
+        secret: dom.has(node, Key::Secret),
+        invalid,
+        message: invalid.then(|| error_message(page, node)).flatten(),
+    }
+}
+
+fn error_message(page: &Page, node: Index) -> Option<String> {
+    let own = || page.dom.filled(node, Key::Invalid).map(collapsed);
+    let shown = |key| Some(referenced_text(page, node, key)).filter(|text| !text.is_empty());
+    shown(Key::ErrorMessage).or_else(own).or_else(|| shown(Key::DescribedBy))
+}
+
+fn is_disabled(page: &Page, node: Index) -> bool {
+    let dom = &page.dom;
+    let is_native = matches!(dom.tag(node), Tag::Button | Tag::Input | Tag::Select | Tag::Textarea | Tag::Option);
+    let disables = |up: Index| {
+        let in_legend =
+            || dom.child_elements(up).take(1).any(|first| dom.tag(first) == Tag::Legend && dom.contains(first, node));
+        dom.is(up, Key::AriaDisabled, "true")
+            || (is_native && dom.tag(up) == Tag::Fieldset && dom.has(up, Key::Disabled) && !in_legend())
+    };
+    (dom.has(node, Key::Disabled) && (is_native || dom.tag(node) == Tag::Other))
+        || std::iter::once(node).chain(dom.ancestors(node)).take(DISABLING_DEPTH).any(disables)
+}
+
+pub(super) fn value(page: &Page, node: Index) -> Option<String> {
+    let (dom, role) = (&page.dom, page.roles[node]);
+    if let Some(secret) = dom.fact(node, Key::Secret) {
+        return (!secret.is_empty()).then(|| MASK.to_owned());
+    }
+    if !role.is_field() && !matches!(role, Role::Progressbar | Role::Meter) {
+        return None;
+    }
+    let chosen = |key: fn(&Page, Index) -> bool| {
+        let labels = options(page, node).filter(|&option| key(page, option)).map(|option| option_label(page, option));
+        labels.collect::<Vec<_>>().join(", ")
+    };
+    let stated = [Key::AriaValueText, Key::AriaValueNow, Key::Value].into_iter().find_map(|key| dom.fact(node, key));
+    let value = match (dom.tag(node), stated) {
+        (Tag::Select, _) => chosen(|page, option| page.dom.has(option, Key::Checked)),
+        (_, Some(stated)) => stated.to_owned(),
+        _ if role == Role::Listbox => chosen(|page, option| page.dom.is(option, Key::AriaSelected, "true")),
+        _ if is_editable(dom, node) || page.bulks[node].controls <= 1 => page.visible_text(node, usize::MAX),
+        _ => return None,
+    };
+    Some(value).filter(|value| !value.is_empty())
+}
+
+pub(super) fn options(page: &Page, list: Index) -> impl Iterator<Item = Index> {
+    page.dom.subtree(list).filter(|&node| page.roles[node] == Role::Option)
+}
+
+pub(super) fn option_label(page: &Page, option: Index) -> String {
+    let dom = &page.dom;
+    let text = || dom.subtree(option).map(|node| dom.text(node)).collect::<String>();
+    dom.filled(option, Key::Label).map_or_else(|| collapsed(&text()), collapsed)
+}

@@ -1,0 +1,76 @@
+//! The tags and fact keys that the reader knows, as enums.
+
+/// Defines an enum whose variants have names, with conversions both ways.
+macro_rules! named_enum {
+    ($(#[$meta:meta])* $name:ident { $($variant:ident $text:literal)* }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum $name {
+            $($variant),*
+        }
+
+        impl $name {
+            pub fn from_name(name: &str) -> Option<Self> {
+                match name {
+                    $($text => Some(Self::$variant),)*
+                    _ => None,
+                }
+            }
+
+            #[allow(dead_code, reason = "only roles are ever printed")]
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $text),*
+                }
+            }
+        }
+    };
+}
+pub(super) use named_enum;
+
+named_enum! {
+    /// `Text` is a text node, and `Other` any element without a meaning of its own.
+    Tag {
+        Text "#text" Other "#other"
+        A "a" Address "address" Article "article" Aside "aside" Audio "audio" Blockquote "blockquote" Body "body"
+        Br "br" Button "button" Canvas "canvas" Caption "caption" Code "code" Dd "dd" Del "del" Details "details"
+        Dfn "dfn" Dialog "dialog" Div "div" Dl "dl" Dt "dt" Em "em" Embed "embed" Fieldset "fieldset"
+        Figcaption "figcaption" Figure "figure" Footer "footer" Form "form" Frame "frame"
+        H1 "h1" H2 "h2" H3 "h3" H4 "h4" H5 "h5" H6 "h6" Header "header" Hgroup "hgroup" Hr "hr" Html "html"
+        Iframe "iframe" Img "img" Input "input" Ins "ins" Label "label" Legend "legend" Li "li" Main "main"
+        Mark "mark" Math "math" Menu "menu" Meta "meta" Meter "meter" Nav "nav" Object "object" Ol "ol"
+        Optgroup "optgroup" Option "option" Output "output" P "p" Pre "pre" Progress "progress" S "s"
+        Script "script" Search "search" Section "section" Select "select" Span "span" Strong "strong" Sub "sub"
+        Summary "summary" Sup "sup" Svg "svg" Table "table" Tbody "tbody" Td "td" Textarea "textarea" Tfoot "tfoot"
+        Th "th" Thead "thead" Time "time" Title "title" Tr "tr" Ul "ul" Use "use" Video "video"
+    }
+}
+
+named_enum! {
+    /// An attribute or, with a colon, a computed style or a piece of live state.
+    Key {
+        Alt "alt" Autocomplete "autocomplete" Class "class" Colspan "colspan" Content "content"
+        Editable "contenteditable" Controls "controls" Disabled "disabled" Draggable "draggable" Href "href" Id "id"
+        Itemprop "itemprop" Label "label" List "list" Max "max" Min "min" Multiple "multiple" Name "name"
+        OnClick "onclick" OnMouseDown "onmousedown" Open "open" Placeholder "placeholder" Popover "popover"
+        Property "property" Readonly "readonly" Required "required" Role "role" Scope "scope" Size "size" Src "src"
+        Start "start" Tabindex "tabindex" Title "title" Type "type"
+
+        AriaBusy "aria-busy" AriaChecked "aria-checked" AriaCurrent "aria-current" DescribedBy "aria-describedby"
+        AriaDisabled "aria-disabled" ErrorMessage "aria-errormessage" AriaExpanded "aria-expanded"
+        AriaHidden "aria-hidden" AriaInvalid "aria-invalid" AriaLabel "aria-label" LabelledBy "aria-labelledby"
+        AriaLevel "aria-level" AriaLive "aria-live" AriaModal "aria-modal" AriaPlaceholder "aria-placeholder"
+        AriaPressed "aria-pressed" AriaReadonly "aria-readonly" AriaRequired "aria-required"
+        AriaRowCount "aria-rowcount" AriaSelected "aria-selected" AriaSetSize "aria-setsize" AriaSort "aria-sort"
+        AriaValueNow "aria-valuenow" AriaValueText "aria-valuetext"
+
+        After "::after" Before "::before" Background ":background" Clip ":clip" ClipPath ":clip-path"
+        ColorScheme ":color-scheme" ContentVisibility ":content-visibility" Cursor ":cursor" Direction ":direction"
+        Display ":display" FadingIn ":fading-in" Filter ":filter" FontSize ":font-size" Ink ":ink"
+        Opacity ":opacity" Outlined ":outlined" Overflow ":overflow" Picture ":picture" Position ":position"
+        Spaces ":spaces" Stencil ":stencil" Visibility ":visibility"
+
+        Checked ":checked" Control ":control" Inset ":inset" Invalid ":invalid" Mixed ":mixed" Modal ":modal"
+        Scroll ":scroll" Secret ":secret" Value ":value" Window ":window"
+    }
+}

@@ -1,0 +1,127 @@
+//! What a rendering says about one control or region: its label and its details.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use super::dom::{Embedded, Index};
+use super::layout::is_pane;
+use super::outline::{quoted, url_detail};
+use super::roles::Role;
+use super::snapshot::Snapshot;
+use super::state::{self, option_label};
+use super::vocabulary::{Key, Tag};
+
+/// A longer list of options is cut to its first few and a count.
+const MAX_OPTIONS: usize = 12;
+const SAMPLE_OPTIONS: usize = 4;
+
+/// A control's name, together with whatever else it visibly says.
+pub fn label(snapshot: &Snapshot, node: Index) -> Cow<'_, str> {
+    let (page, name) = (&snapshot.page, snapshot.name(node));
+    if page.roles[node].is_field() || page.bulks[node].text == 0 {
+        return name;
+    }
+    let shown = page.visible_text(node, usize::MAX);
+    if shown == name {
+        return name;
+    }
+    let letters =
+        |text: &str| text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect::<String>();
+    let (name_letters, shown_letters) = (letters(&name), letters(&shown));
+    if name.ends_with('…') && shown.len() > name.len() / 2
+        || shown_letters.contains(&name_letters) && !name_letters.is_empty()
+    {
+        shown.into()
+    } else if name_letters.contains(&shown_letters) || shown.split(' ').all(|word| name.contains(word)) {
+        name
+    } else {
+        format!("{name}: {shown}").into()
+    }
+}
+
+pub fn control_details(snapshot: &Snapshot, node: Index) -> String {
+    let (page, dom) = (&snapshot.page, &snapshot.page.dom);
+    let (role, state) = (page.roles[node], state::of(page, node));
+    let mut details = String::from(if role == Role::Link { "" } else { role.name() });
+    let format = dom.fact(node, Key::Type).filter(|kind| {
+        role == Role::Textbox && matches!(*kind, "date" | "time" | "datetime-local" | "month" | "week" | "color")
+    });
+    let flags = [
+        (format.is_some(), format.unwrap_or_default()),
+        (state.secret, "secret"),
+        (state.checked == Some(true), "checked"),
+        (state.mixed, "mixed"),
+        (state.pressed, "pressed"),
+        (state.selected, "selected"),
+        (state.current, "current"),
+        (state.expanded == Some(true), "expanded"),
+        (state.expanded == Some(false), "collapsed"),
+        (state.disabled, "disabled"),
+        (state.readonly, "readonly"),
+        (state.required, "required"),
+        (state.invalid, "invalid"),
+    ];
+    for (_, word) in flags.into_iter().filter(|flag| flag.0) {
+        details.extend([" ", word]);
+    }
+    if let Some(message) = &state.message {
+        let _ = write!(details, ":{}", quoted(message));
+    }
+    let hint = dom.filled(node, Key::Placeholder).filter(|&hint| snapshot.name(node) != hint);
+    if let Some(value) = &state.value {
+        let _ = write!(details, " ={}", quoted(value));
+    } else if let Some(hint) = hint {
+        let _ = write!(details, " hint={}", quoted(hint));
+    }
+    if let (Role::Slider, Some([min]), Some([max])) = (role, dom.numbers(node, Key::Min), dom.numbers(node, Key::Max)) {
+        let _ = write!(details, " {}..{}", short_number(min), short_number(max));
+    }
+    if dom.tag(node) == Tag::Select {
+        push_options(&mut details, snapshot, node);
+    }
+    if details.starts_with(' ') {
+        details.remove(0);
+    }
+    details
+}
+
+fn short_number(number: f32) -> String {
+    let hundredths = (number * 100.0).round() as i64;
+    let sign = if hundredths < 0 { "-" } else { "" };
+    let text = format!("{sign}{}.{:02}", (hundredths / 100).abs(), (hundredths % 100).abs());
+    text.trim_end_matches('0').trim_end_matches('.').to_owned()
+}
+
+fn push_options(details: &mut String, snapshot: &Snapshot, select: Index) {
+    let page = &snapshot.page;
+    let count = state::options(page, select).count();
+    let shown = if count > MAX_OPTIONS { SAMPLE_OPTIONS } else { count };
+    let labels: Vec<_> = state::options(page, select).take(shown).map(|option| option_label(page, option)).collect();
+    let _ = write!(details, " options={}", quoted(&labels.join("|")));
+    if shown < count {
+        let _ = write!(details, " +{} more", count - shown);
+    }
+}
+
+pub fn region_details(snapshot: &Snapshot, node: Index, role: Role) -> String {
+    let (page, dom) = (&snapshot.page, &snapshot.page.dom);
+    let mut details = role.name().to_owned();
+    if snapshot.layout.modal == Some(node) {
+        details.push_str(" modal");
+    }
+    if role != Role::Pane && is_pane(page, node) {
+        details.push_str(" scrolls");
+    }
+    let origin_of = |url: &str| url::Url::parse(url).ok().map(|url| url.origin()).filter(url::Origin::is_tuple);
+    match dom.embedded.get(&node) {
+        Some(Embedded::Read(frame)) => {
+            let foreign = origin_of(&dom.frames[*frame].url)
+                .filter(|origin| Some(origin) != origin_of(&dom.frames[0].url).as_ref());
+            details.extend(foreign.map(|origin| format!(" {}", url_detail(&origin.ascii_serialization()))));
+        }
+        Some(Embedded::Withheld(origin)) => details.extend([" ", &url_detail(origin), " withheld"]),
+        Some(Embedded::Unavailable) => details.push_str(" unavailable"),
+        None => {}
+    }
+    details
+}
