@@ -116,19 +116,22 @@ impl Tab {
         self.act(json!({"action": "click", "nodeId": self.node(role, name)}))
     }
 
-    /// Every node of the scene, following cursors to the end.
+    /// A read, and those that its cursors lead to.
+    #[track_caller]
+    pub fn read_to_end(&self, mut arguments: Value) -> Vec<Value> {
+        let mut reads = vec![self.read(arguments.clone())];
+        while let Some(cursor) = reads.last().and_then(|read| read["cursor"].as_str()) {
+            arguments["cursor"] = json!(cursor);
+            reads.push(self.read(arguments.clone()));
+        }
+        reads
+    }
+
+    /// Every node of the scene.
     #[track_caller]
     pub fn nodes(&self) -> Vec<Value> {
-        let mut nodes = Vec::new();
-        let mut arguments = json!({"maxTokens": 50_000});
-        loop {
-            let mut read = self.read(arguments.clone());
-            nodes.append(read["nodes"].as_array_mut().expect("a scene has nodes"));
-            match read["cursor"].take() {
-                Value::Null => return nodes,
-                cursor => arguments["cursor"] = cursor,
-            }
-        }
+        let reads = self.read_to_end(json!({"maxTokens": 50_000}));
+        reads.iter().flat_map(|read| read["nodes"].as_array().into_iter().flatten().cloned()).collect()
     }
 
     /// Reads the page, and returns the first node with exactly this role and name.

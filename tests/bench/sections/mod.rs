@@ -1,0 +1,11 @@
+//! The benchmark's sections, each with one `run`.
+
+pub mod content;
+pub mod coverage;
+pub mod follow;
+pub mod growth;
+pub mod miniwob;
+pub mod peers;
+pub mod tasks;
+pub mod tools;
+pub mod wpt;
