@@ -72,7 +72,7 @@ pub struct ToolError {
     /// Our own words, saying what to do next. Words from a page go in `page`.
     pub message: String,
     pub effect: Effect,
-    /// Untrusted text that explains the failure, such as a cover's name. It is shown between markers.
+    /// Escaped page text that explains the failure, such as a cover's name. It is shown between markers.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub page: Option<Box<str>>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -66,26 +66,9 @@ impl Serialize for NodeId {
 
 impl<'de> Deserialize<'de> for NodeId {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Visitor;
-
-        impl de::Visitor<'_> for Visitor {
-            type Value = NodeId;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a node id from a read, such as \"12\"")
-            }
-
-            fn visit_str<E: de::Error>(self, text: &str) -> Result<NodeId, E> {
-                text.parse().map_err(|_| E::invalid_value(de::Unexpected::Str(text), &self))
-            }
-
-            // Models often drop the quotes, and the meaning is plain.
-            fn visit_u64<E: de::Error>(self, number: u64) -> Result<NodeId, E> {
-                number.try_into().map(NodeId).map_err(|_| E::invalid_value(de::Unexpected::Unsigned(number), &self))
-            }
-        }
-
-        deserializer.deserialize_any(Visitor)
+        let text = String::deserialize(deserializer)?;
+        text.parse()
+            .map_err(|_| de::Error::invalid_value(de::Unexpected::Str(&text), &"a node id from a read, as \"12\""))
     }
 }
 

@@ -46,6 +46,7 @@ pub struct Content {
     pub remark: Option<String>,
     /// The text rendering, already escaped.
     #[schemars(skip)]
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub body: String,
 }
 

@@ -34,6 +34,7 @@ mod signature;
 mod signs;
 mod snapshot;
 mod state;
+mod surface;
 mod tokens;
 mod vocabulary;
 mod volatility;

@@ -1,0 +1,172 @@
+//! BrowserRead, and the read that other calls can end with.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Dialog, NavigationSource, Page, Route};
+use crate::ids::{DocumentId, NodeId, TabId};
+use crate::reader::{Content, Element};
+
+pub const DEFAULT_MAX_TOKENS: usize = 2000;
+pub const LEAST_MAX_TOKENS: usize = 100;
+pub const MOST_MAX_TOKENS: usize = 50_000;
+pub const LONGEST_WAIT_MS: u32 = 120_000;
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ReadInput {
+    pub tab_id: TabId,
+    #[serde(flatten)]
+    pub route: Route,
+    #[serde(flatten)]
+    pub spec: ReadSpec,
+}
+
+// What to read, and under which conditions.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ReadSpec {
+    #[serde(default)]
+    pub mode: Mode,
+    pub scope: Option<Scope>,
+    /// Words to find anywhere on the page
+    pub query: Option<String>,
+    /// Default 2000
+    #[schemars(range(min = LEAST_MAX_TOKENS, max = MOST_MAX_TOKENS))]
+    pub max_tokens: Option<usize>,
+    /// Continues a cut read
+    pub cursor: Option<String>,
+    /// Show link URLs
+    #[serde(default)]
+    pub urls: bool,
+    pub expected_url: Option<String>,
+    /// From follow_link; waits for that navigation
+    pub navigation_source: Option<NavigationSource>,
+    /// Wait for this text
+    pub wait_for: Option<String>,
+    pub wait_gone: Option<String>,
+    #[schemars(range(max = LONGEST_WAIT_MS))]
+    pub timeout_ms: Option<u32>,
+    /// Draw node ids on the screenshot
+    #[serde(default)]
+    pub marks: bool,
+    #[serde(default)]
+    pub full_page: bool,
+}
+
+impl ReadSpec {
+    pub fn budget(&self) -> usize {
+        self.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    #[default]
+    Scene,
+    Regions,
+    Text,
+    Changes,
+    Screenshot,
+    Console,
+    Network,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Scope {
+    pub document_id: DocumentId,
+    pub node_id: NodeId,
+}
+
+// The read that follows a navigation or an action in the same call.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ReadAfter {
+    pub read: Option<ModeOrNone>,
+    pub query: Option<String>,
+    #[schemars(range(min = LEAST_MAX_TOKENS, max = MOST_MAX_TOKENS))]
+    pub max_tokens: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum ModeOrNone {
+    None,
+    #[serde(untagged)]
+    Mode(Mode),
+}
+
+impl ReadAfter {
+    pub const NONE: Self = Self { read: Some(ModeOrNone::None), query: None, max_tokens: None };
+
+    /// The read that was asked for. A `query` alone asks for a scene.
+    pub fn spec(&self, default: Option<Mode>) -> Option<ReadSpec> {
+        let mode = match self.read {
+            Some(ModeOrNone::None) => return None,
+            Some(ModeOrNone::Mode(mode)) => mode,
+            None if self.query.is_some() => Mode::Scene,
+            None => default?,
+        };
+        Some(ReadSpec { mode, query: self.query.clone(), max_tokens: self.max_tokens, ..ReadSpec::default() })
+    }
+
+    pub fn budget(&self) -> usize {
+        self.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ReadResult {
+    #[serde(flatten)]
+    pub page: Page,
+    pub mode: Mode,
+    /// The HTTP status of the document, where its load was seen.
+    pub status: Option<u16>,
+    pub redirected_from: Option<String>,
+    /// The page is still fetching, so more may appear.
+    pub loading: Option<bool>,
+    /// The tab is not shown, so what the page draws in animation frames may be missing.
+    pub hidden: Option<bool>,
+    pub dialog: Option<Dialog>,
+    #[serde(flatten)]
+    pub content: Content,
+    pub screenshot: Option<Screenshot>,
+    /// The controls that a marked screenshot numbers, in its pixels.
+    pub elements: Option<Vec<Element>>,
+    pub messages: Option<Vec<ConsoleMessage>>,
+    pub requests: Option<Vec<NetworkRequest>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Screenshot {
+    pub width: u32,
+    pub height: u32,
+    /// Image pixels per CSS pixel.
+    pub scale: f32,
+    /// Base64. It is sent as an image block, not as data.
+    #[schemars(skip)]
+    pub jpeg: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ConsoleMessage {
+    pub level: String,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct NetworkRequest {
+    pub method: String,
+    pub url: String,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub status: Option<u16>,
+    pub error: Option<String>,
+    /// Absent while the request runs.
+    pub duration_ms: Option<u32>,
+}

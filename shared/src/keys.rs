@@ -1,0 +1,160 @@
+//! Key names such as `Control+a`, and what a US keyboard reports for them.
+
+use serde::Serialize;
+
+use crate::calls::Modifier;
+use crate::error::{ErrorCode, ToolResult};
+
+/// One key with the modifiers held for it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Chord {
+    pub key: String,
+    pub code: String,
+    pub key_code: u32,
+    pub modifiers: Vec<Modifier>,
+}
+
+/// The key, other spellings of it, and its legacy key code.
+const NAMED: &[(&str, &[&str], u32)] = &[
+    ("Backspace", &[], 8),
+    ("Tab", &[], 9),
+    ("Enter", &["return"], 13),
+    ("Shift", &[], 16),
+    ("Control", &["ctrl"], 17),
+    ("Alt", &[], 18),
+    ("Escape", &["esc"], 27),
+    ("PageUp", &[], 33),
+    ("PageDown", &[], 34),
+    ("End", &[], 35),
+    ("Home", &[], 36),
+    ("ArrowLeft", &["left"], 37),
+    ("ArrowUp", &["up"], 38),
+    ("ArrowRight", &["right"], 39),
+    ("ArrowDown", &["down"], 40),
+    ("Insert", &[], 45),
+    ("Delete", &["del"], 46),
+    ("ContextMenu", &[], 93),
+];
+
+/// The characters on a key, its code and its legacy key code.
+const PUNCTUATION: &[(&str, &str, u32)] = &[
+    (" ", "Space", 32),
+    (";:", "Semicolon", 186),
+    ("=+", "Equal", 187),
+    (",<", "Comma", 188),
+    ("-_", "Minus", 189),
+    (".>", "Period", 190),
+    ("/?", "Slash", 191),
+    ("`~", "Backquote", 192),
+    ("[{", "BracketLeft", 219),
+    ("\\|", "Backslash", 220),
+    ("]}", "BracketRight", 221),
+    ("'\"", "Quote", 222),
+];
+
+impl Chord {
+    pub fn enter() -> Self {
+        Self { key: "Enter".into(), code: "Enter".into(), key_code: 13, modifiers: Vec::new() }
+    }
+
+    pub fn parse(text: &str, held: &[Modifier]) -> ToolResult<Self> {
+        let unknown = || {
+            ErrorCode::InvalidArguments.because(format!(
+                "{text:?} is not a key. Give one key, such as Enter, ArrowDown, a or Control+a; use fill to type text."
+            ))
+        };
+        // The last character is never a separator: `Control++` presses the plus key.
+        let last = text.char_indices().last().ok_or_else(unknown)?.0;
+        let (prefix, name) = text[..last].rfind('+').map_or(("", text), |plus| (&text[..plus], &text[plus + 1..]));
+        let mut modifiers = held.to_vec();
+        for word in prefix.split_terminator('+') {
+            modifiers.push(modifier_named(word).ok_or_else(unknown)?);
+        }
+        let (mut key, code, key_code) = key_named(name).ok_or_else(unknown)?;
+        if key.len() == 1 && modifiers.contains(&Modifier::Shift) {
+            key.make_ascii_uppercase();
+        } else if key.len() == 1 && !modifiers.is_empty() {
+            key.make_ascii_lowercase();
+        }
+        Ok(Self { key, code, key_code, modifiers })
+    }
+
+    /// What the key types, if anything.
+    pub fn text(&self) -> Option<&str> {
+        match self.key.as_str() {
+            _ if self.modifiers.iter().any(|modifier| *modifier != Modifier::Shift) => None,
+            "Enter" => Some("\r"),
+            key => (key.chars().count() == 1).then_some(key),
+        }
+    }
+
+    pub fn is_command(&self, letter: &str) -> bool {
+        self.key.eq_ignore_ascii_case(letter)
+            && self.modifiers.iter().any(|modifier| matches!(modifier, Modifier::Control | Modifier::Meta))
+    }
+
+    /// Whether the chord reads or overwrites the system clipboard.
+    pub fn uses_clipboard(&self) -> bool {
+        ["c", "v", "x"].iter().any(|letter| self.is_command(letter))
+            || (self.key == "Insert" && !self.modifiers.is_empty())
+            || (self.key == "Delete" && self.modifiers == [Modifier::Shift])
+    }
+}
+
+fn modifier_named(word: &str) -> Option<Modifier> {
+    match word.trim().to_lowercase().as_str() {
+        "alt" | "option" => Some(Modifier::Alt),
+        "control" | "ctrl" => Some(Modifier::Control),
+        "meta" | "cmd" | "command" => Some(Modifier::Meta),
+        "shift" => Some(Modifier::Shift),
+        _ => None,
+    }
+}
+
+fn key_named(name: &str) -> Option<(String, String, u32)> {
+    let lower = name.trim().to_lowercase();
+    if let Ok(character) = if lower == "space" { " " } else { name }.parse::<char>() {
+        let upper = character.to_ascii_uppercase();
+        let (code, key_code) = match PUNCTUATION.iter().find(|(characters, ..)| characters.contains(character)) {
+            Some((_, code, key_code)) => (code.to_string(), *key_code),
+            None if character.is_ascii_alphabetic() => (format!("Key{upper}"), upper.into()),
+            None if character.is_ascii_digit() => (format!("Digit{upper}"), upper.into()),
+            None => (String::new(), 0),
+        };
+        return Some((character.into(), code, key_code));
+    }
+    if let Some(number @ 1..=12) = lower.strip_prefix('f').and_then(|number| number.parse::<u32>().ok()) {
+        return Some((format!("F{number}"), format!("F{number}"), 111 + number));
+    }
+    let spelled = |key: &str, others: &[&str]| key.eq_ignore_ascii_case(&lower) || others.contains(&lower.as_str());
+    let (key, _, key_code) = NAMED.iter().find(|(key, others, _)| spelled(key, others))?;
+    Some((key.to_string(), key.to_string(), *key_code))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Chord {
+        Chord::parse(text, &[]).unwrap()
+    }
+
+    #[test]
+    fn chords_are_read_as_people_write_them() {
+        assert_eq!(parse("ctrl+A"), parse("Control+a"));
+        assert_eq!(parse("return"), Chord::enter());
+        assert_eq!(parse("Control++").key, "+");
+        assert_eq!(parse("Shift+a").text(), Some("A"));
+        assert_eq!(parse("Space").text(), Some(" "));
+        assert_eq!(parse("Control+a").text(), None);
+        assert_eq!(parse("F5").key_code, 116);
+    }
+
+    #[test]
+    fn words_are_not_keys() {
+        for text in ["", "hello", "Hyper+a", "F13"] {
+            assert!(Chord::parse(text, &[]).is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! What screenshots and actions ask of a snapshot beyond one node: what lies in an area, what a list offers, and how
+//! much has changed.
+
+use super::changes::{Difference, Extent};
+use super::dom::{Index, ROOT};
+use super::geometry::Rect;
+use super::roles::Role;
+use super::snapshot::{Element, Snapshot};
+use crate::ids::NodeId;
+
+impl Snapshot {
+    /// Inside the viewport, clipping is known. Beyond it, what lies outside a scroll pane around it is not drawn.
+    fn is_drawn_in(&self, node: Index, area: Rect) -> bool {
+        let (page, rect) = (&self.page, self.page.dom.rect(node));
+        let is_clipped_by = |outer: Index| super::layout::is_pane(page, outer) && !page.dom.rect(outer).overlaps(rect);
+        let is_drawn = || match rect.overlaps(page.dom.rect(ROOT)) {
+            true => page.sights[node].in_view,
+            false => !page.dom.ancestors(node).any(is_clipped_by),
+        };
+        page.sights[node].seen && rect.overlaps(area) && is_drawn()
+    }
+
+    /// The controls that a picture of `area` shows, each cut to the area. Those behind a modal are left out.
+    pub fn controls_in(&self, area: Rect) -> Vec<Element> {
+        let page = &self.page;
+        let element = |node: Index| {
+            let part = page.dom.subtree(node).find(|&part| self.is_drawn_in(part, area))?;
+            let Rect { x, y, width, height } = page.dom.rect(part).intersection(area);
+            let [x, y, width, height] = [x, y, width, height].map(|length| length.round() as i32);
+            let (role, name) = (page.roles[node].name().to_owned(), self.name(node).into_owned());
+            Some(Element { node_id: self.id(node)?, role, name, x, y, width, height })
+        };
+        page.controls(self.layout.modal.unwrap_or(ROOT)).filter_map(element).collect()
+    }
+
+    pub fn text_boxes_in(&self, area: Rect) -> Vec<Rect> {
+        let dom = &self.page.dom;
+        dom.all()
+            .filter(|&node| !dom.is_element(node) && self.is_drawn_in(node, area))
+            .map(|node| dom.rect(node))
+            .collect()
+    }
+
+    /// The options that a list of the page's own making shows: those inside it, or else those of the nearest list.
+    pub fn options_of(&self, list: NodeId) -> Vec<(NodeId, String)> {
+        let (page, Some(own)) = (&self.page, self.find(list)) else { return Vec::new() };
+        let is_option = |node: &Index| page.roles[*node] == Role::Option;
+        let from = page.dom.rect(own);
+        let distance = |node: &Index| {
+            let to = page.dom.rect(*node);
+            ((to.x - from.right()).max(from.x - to.right()).max(0.0)
+                + (to.y - from.bottom()).max(from.y - to.bottom()).max(0.0)) as u32
+        };
+        // A pop-up list is often appended to the body, but it is drawn against its field.
+        let lists = page.dom.all().filter(|&node| page.roles[node] == Role::Listbox && page.sights[node].seen);
+        let touching = lists.filter(|node| distance(node) <= MOST_POPUP_GAP).min_by_key(distance);
+        let root = if page.controls(own).any(|node| is_option(&node)) { Some(own) } else { touching };
+        let options = root.into_iter().flat_map(|root| page.controls(root)).filter(is_option);
+        options.filter_map(|node| Some((self.id(node)?, self.name(node).into_owned()))).collect()
+    }
+
+    /// Focus and scroll position are no change.
+    pub fn change_from(&self, before: &Self) -> Extent {
+        Difference::between(before, self).extent()
+    }
+}
+
+const MOST_POPUP_GAP: u32 = 24;
