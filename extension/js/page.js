@@ -1,0 +1,161 @@
+// Runs in the page's own world, for what the probe cannot see from its isolated one: console calls, dialogs, and the
+// timers and requests that an action sets off. The page can forge all of it, so none of it carries authority.
+
+(() => {
+  const installed = Symbol.for("tablane");
+  if (Reflect.has(document, installed)) return;
+  Reflect.defineProperty(document, installed, { value: true });
+
+  const MOST_MESSAGES = 500;
+  const MOST_MESSAGE_LENGTH = 2000;
+  const WATCH_MS = 10_000;
+  const { stringify, parse } = JSON;
+  const now = performance.now.bind(performance);
+
+  /**
+   * A proxy keeps the function's name, length and look.
+   * @param {any} owner
+   * @param {string} name
+   * @param {(original: Function, self: unknown, args: any[]) => unknown} apply
+   */
+  const wrap = (owner, name, apply) => Reflect.set(owner, name, new Proxy(owner[name], { apply }));
+
+  /** @type {{level: string, text: string}[]} */
+  const messages = [];
+  let dropped = 0;
+
+  /** @param {unknown} value */
+  function show(value) {
+    try {
+      if (value instanceof Error) return value.stack?.includes(value.message) ? value.stack : `${value}\n${value.stack}`;
+      return typeof value === "object" && !(value instanceof Node) ? stringify(value) : String(value);
+    } catch {
+      return "[object]";
+    }
+  }
+
+  /** @param {string} level @param {unknown[]} values */
+  function log(level, values) {
+    if (messages.push({ level, text: values.map(show).join(" ").slice(0, MOST_MESSAGE_LENGTH) }) > MOST_MESSAGES) {
+      messages.shift();
+      dropped += 1;
+    }
+  }
+
+  for (const level of ["debug", "log", "info", "warn", "error"]) {
+    wrap(console, level, (original, self, args) => (log(level, args), original.apply(self, args)));
+  }
+  addEventListener(
+    "error",
+    (/** @type {Event} */ event) => {
+      if (event instanceof ErrorEvent) {
+        return log("error", ["Uncaught", event.error ?? `${event.message} at ${event.filename}:${event.lineno}`]);
+      }
+      const { localName, src, href } = /** @type {any} */ (event.target);
+      if (src || href) log("error", [`Failed to load ${localName}`, String(src || href)]);
+    },
+    true,
+  );
+  addEventListener("unhandledrejection", (event) => log("error", ["Uncaught (in promise)", event.reason]));
+  addEventListener("securitypolicyviolation", (event) => {
+    log("error", [`Content Security Policy (${event.effectiveDirective}) blocked`, event.blockedURI]);
+  });
+
+  // A load is watched as an action is.
+  let watchUntil = document.readyState === "loading" ? now() + WATCH_MS : 0;
+  let answer = { until: watchUntil, accept: false };
+
+  /** @type {{type: string, message: string, state: string}[]} */
+  const dialogs = [];
+  for (const type of ["alert", "confirm", "prompt"]) {
+    wrap(window, type, (original, self, args) => {
+      if (now() > answer.until) return original.apply(self, args);
+      const state = answer.accept || type === "alert" ? "accepted" : "dismissed";
+      dialogs.push({ type, message: String(args[0] ?? "").slice(0, MOST_MESSAGE_LENGTH), state });
+      dialogs.splice(0, dialogs.length - 10);
+      dispatchEvent(new Event("tablane:dialog"));
+      if (type === "prompt") return answer.accept ? String(args[1] ?? "") : null;
+      return type === "confirm" ? answer.accept : undefined;
+    });
+  }
+  // A person who takes the tab over answers their own dialogs.
+  for (const type of ["pointerdown", "keydown"]) {
+    addEventListener(type, (event) => event.isTrusted && (answer.until = 0), true);
+  }
+
+  /** @type {Map<unknown, {kind: string, due: number}>} What the watched action set off and is still to come. */
+  let pending = new Map();
+  /** Whether the code that runs now descends from a timer that was already going. */
+  let inBackground = false;
+  let opened = 0;
+  const isWatched = () => !inBackground && now() < watchUntil;
+
+  for (const [start, stop, kind] of [
+    ["setTimeout", "clearTimeout", "timeout"],
+    ["setInterval", "clearInterval", "interval"],
+    ["requestAnimationFrame", "cancelAnimationFrame", "frame"],
+  ]) {
+    // Timeouts and intervals share their numbers, and either function clears both.
+    const keyOf = (/** @type {number} */ id) => (kind === "frame" ? -id : id);
+    wrap(window, start, (original, _, [callback, ...rest]) => {
+      if (typeof callback !== "function") return original.call(window, callback, ...rest);
+      const run = (/** @type {unknown[]} */ ...args) => {
+        inBackground = !(kind === "interval" ? pending.has(key) : pending.delete(key));
+        try {
+          return callback.apply(window, args);
+        } finally {
+          // Two turns, so that the code after an awaited sleep counts with its timer.
+          queueMicrotask(() => queueMicrotask(() => (inBackground = false)));
+        }
+      };
+      const id = original.call(window, run, ...rest);
+      const key = keyOf(id);
+      if (isWatched()) pending.set(key, { kind, due: now() + (Number(rest[0]) || 0) });
+      return id;
+    });
+    wrap(window, stop, (original, _, [id]) => (pending.delete(keyOf(id)), original.call(window, id)));
+  }
+
+  function beginRequest() {
+    const key = {};
+    if (isWatched()) pending.set(key, { kind: "request", due: 0 });
+    return () => pending.delete(key);
+  }
+  wrap(window, "fetch", (original, _, args) => original.apply(window, args).finally(beginRequest()));
+  for (const body of ["json", "text", "blob", "arrayBuffer"]) {
+    wrap(Response.prototype, body, (original, self, args) => original.apply(self, args).finally(beginRequest()));
+  }
+  wrap(XMLHttpRequest.prototype, "send", (original, self, args) => {
+    const request = /** @type {XMLHttpRequest} */ (self);
+    original.apply(request, args);
+    if (request.readyState !== XMLHttpRequest.DONE) request.addEventListener("loadend", beginRequest(), { once: true });
+  });
+  wrap(window, "open", (original, _, args) => {
+    if (!["_self", "_parent", "_top"].includes(args[1])) opened += 1;
+    return original.apply(window, args);
+  });
+
+  /** @type {Record<string, (argument: any) => unknown>} */
+  const questions = {
+    messages: () => ({ messages, dropped }),
+    dialogs: () => dialogs.splice(0),
+    /** @param {{forMs: number, accept: boolean}} dialogAnswer */
+    watch({ forMs, accept }) {
+      answer = { until: now() + forMs, accept };
+      watchUntil = now() + WATCH_MS;
+      pending = new Map();
+      opened = 0;
+    },
+    /** @param {number} forMs */
+    dismiss: (forMs) => void (answer = { until: now() + forMs, accept: false }),
+    work: () => ({
+      opened,
+      pending: [...pending.values()].slice(0, 100).map(({ kind, due }) => ({ kind, inMs: Math.max(0, due - now()) })),
+    }),
+  };
+  addEventListener("tablane:ask", (event) => {
+    const [name, argument] = parse(/** @type {CustomEvent<string>} */ (event).detail);
+    const detail = stringify(questions[name](argument) ?? null);
+    dispatchEvent(new CustomEvent("tablane:answer", { detail }));
+  });
+})();

@@ -1,0 +1,107 @@
+// Reports what the page is doing, and follows links.
+
+/** What the page set about since the last action began. */
+let intents = { leaves: false, opensTab: false, downloads: false, heldBack: false, linkToOpen: "" };
+let rules = { keepPage: false, openLinksQuietly: false };
+/** @type {WeakSet<Animation>} */
+let earlierAnimations = new WeakSet();
+
+/** Finite animations that can move or reveal something. */
+function runningAnimations() {
+  return document.getAnimations().filter((animation) => {
+    const onlyPaints = animation instanceof CSSTransition && /color|shadow|outline/.test(animation.transitionProperty);
+    return !onlyPaints && animation.playState === "running" && animation.effect?.getComputedTiming().endTime !== Infinity;
+  });
+}
+
+/** @param {{dialogs: unknown, keepPage: boolean, openLinksQuietly: boolean}} request */
+function beginAction({ dialogs, ...newRules }) {
+  watch(document);
+  askPage("watch", dialogs);
+  intents = { leaves: false, opensTab: false, downloads: false, heldBack: false, linkToOpen: "" };
+  rules = newRules;
+  earlierAnimations = new WeakSet(runningAnimations());
+  agentActsUntil = performance.now() + 10_000;
+}
+
+/** @param {number} dismissDialogsForMs */
+function endAction(dismissDialogsForMs) {
+  askPage("dismiss", dismissDialogsForMs);
+  agentActsUntil = 0;
+  guard = null;
+}
+
+function activity() {
+  const animations = runningAnimations().filter((animation) => !earlierAnimations.has(animation));
+  const remaining = (/** @type {Animation} */ { effect, currentTime }) =>
+    Math.max(0, Number(effect?.getComputedTiming().endTime) - Number(currentTime)) || 0;
+  return {
+    ...intents,
+    animationMs: animations.reduce((longest, animation) => Math.max(longest, remaining(animation)), 0),
+    work: askPage("work"),
+    mutations: mutationCount(),
+    hidden: document.hidden,
+  };
+}
+
+/** Lets the page draw once and run what that queued. The wait is bounded, since a covered window draws nothing. */
+async function nextFrame() {
+  if (!document.hidden) await new Promise((resolve) => (requestAnimationFrame(resolve), setTimeout(resolve, 100)));
+  await nextTask();
+}
+
+/** Unlike a timer, a message is not delayed in a hidden tab. */
+function nextTask() {
+  const { port1, port2 } = new MessageChannel();
+  return new Promise((resolve) => ((port1.onmessage = resolve), port2.postMessage(0)));
+}
+
+/** @param {any} event A `navigate` event. */
+function noteNavigation(event) {
+  if (performance.now() > agentActsUntil || event.destination.sameDocument) return;
+  if (event.downloadRequest !== null) return void (intents.downloads = true);
+  // Sending a form is not losing its text.
+  const submits = event.formData || event.sourceElement?.matches("form, button, input");
+  if (rules.keepPage && event.cancelable && !submits) {
+    event.preventDefault();
+    intents.heldBack = true;
+  }
+  queueMicrotask(() => (intents.leaves ||= !event.defaultPrevented));
+}
+
+/** Runs after the page's own handlers. @param {MouseEvent} event */
+function noteLinkClick(event) {
+  const link = performance.now() < agentActsUntil && !event.defaultPrevented && linkAt(/** @type {Element} */ (event.composedPath()[0]));
+  if (!link) return;
+  const asksForTab = link.target === "_blank" || event.ctrlKey || event.metaKey;
+  if (link.download) intents.downloads = true;
+  else if (asksForTab && rules.openLinksQuietly && /^https?:/.test(link.href)) {
+    event.preventDefault();
+    intents.linkToOpen = link.href;
+  } else intents.opensTab ||= asksForTab;
+}
+
+/** @param {Element | null} element */
+function linkAt(element) {
+  const anchor = [...lineage(element)].find((around) => around.matches("a[*|href], area[href]"));
+  if (!anchor) return null;
+  const written = anchor.getAttribute("href") ?? anchor.getAttribute("xlink:href") ?? "";
+  const href = anchor instanceof HTMLElement ? String(Reflect.get(anchor, "href")) : URL.parse(written, document.baseURI)?.href;
+  const target = anchor.getAttribute("target") || document.querySelector("base[target]")?.getAttribute("target") || "";
+  return {
+    href: href ?? written,
+    target: target === window.name ? "" : target.startsWith("_") ? target.toLowerCase() : target,
+    download: anchor.hasAttribute("download"),
+    referrerPolicy: /\bnoreferrer\b/i.test(anchor.getAttribute("rel") ?? "") ? "no-referrer" : anchor.getAttribute("referrerpolicy"),
+  };
+}
+
+/** A copy of the link that is not in the document reaches none of the page's click handlers. @param {{claim: Claim, href: string, target: string}} request */
+function followLink({ claim, href, target }) {
+  const link = linkAt(claimed(claim));
+  if (link?.href !== href) return null;
+  const copy = /** @type {HTMLAnchorElement} */ (document.createElementNS("http://www.w3.org/1999/xhtml", "a"));
+  Object.assign(copy, { href, target, referrerPolicy: link.referrerPolicy ?? "" });
+  copy.click();
+  return true;
+}

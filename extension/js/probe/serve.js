@@ -1,0 +1,151 @@
+// Answers the background's commands over a port. A port belongs to one document, so no command can reach another.
+
+/** @type {chrome.runtime.Port | null} */
+let port = null;
+/** @type {string | null} The tag that the parent's probe posted to this frame. It only says where to show the frame. */
+let ownerTag = null;
+
+const describePage = () => ({
+  url: location.href,
+  title: document.title.slice(0, 1000).toWellFormed(),
+  hidden: document.hidden,
+  mutations: mutationCount(),
+});
+
+/** @returns {Promise<unknown> | null} */
+function parsed() {
+  if (document.readyState !== "loading") return null;
+  // A load that is stopped changes the state but fires no DOMContentLoaded.
+  return new Promise((resolve) => document.addEventListener("readystatechange", resolve, { once: true }));
+}
+
+async function contentLoaded() {
+  await parsed();
+  const [timing] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+  if (document.readyState === "interactive" && timing?.domContentLoadedEventEnd === 0) {
+    await new Promise((resolve) => {
+      document.addEventListener("DOMContentLoaded", resolve);
+      document.addEventListener("readystatechange", resolve);
+    });
+    // The page's own listeners come after ours.
+    await nextTask();
+  }
+  return describePage();
+}
+
+/** Pages log their form state, so what the secret fields hold is struck out here. */
+function consoleMessages() {
+  const log = askPage("messages");
+  const secrets = [...document.querySelectorAll("input")].filter((field) => field.value && isSecret(field));
+  for (const message of log?.messages ?? []) {
+    for (const { value } of secrets) message.text = String(message.text).replaceAll(value, "***");
+  }
+  return log;
+}
+
+/** @type {Record<string, (argument: any) => unknown>} */
+const commands = {
+  describePage,
+  contentLoaded,
+  collect({ claimFor, ...options }) {
+    watch(document);
+    const facts = collect(options);
+    return { ...facts, page: describePage(), work: askPage("work"), fingerprint: claimFor && fingerprint(claimFor) };
+  },
+  placeInParent() {
+    const index = Array.from({ length: parent.length }, (_, at) => parent[at]).indexOf(window);
+    return { index: index < 0 ? null : index, tag: ownerTag };
+  },
+  tagFrame: ({ handle, tag }) => /** @type {any} */ (elementOf(handle))?.contentWindow?.postMessage({ tablaneFrame: tag }, "*"),
+  mutationAfter: (count) => mutationCount() === count && new Promise((resolve) => mutationWaiters.push(() => resolve(null))),
+  fingerprint,
+  stillShows: (claim) => Boolean(claimed(claim)),
+  messages: consoleMessages,
+
+  beginAction,
+  endAction,
+  activity: async () => (await nextFrame(), activity()),
+  operatorState,
+  link: (handle) => linkAt(elementOf(handle)),
+  followLink,
+  history: () => ({ length: history.length, sameOrigin: navigation.entries().length, index: navigation.currentEntry?.index }),
+  go: (by) => history.go(by),
+
+  aim,
+  locate: (handle) => locate(elementOf(handle)),
+  locateAt: ({ x, y }) => locate(elementAt(x, y)),
+  locateFocus: () => locate(focusedElement()),
+  guard: (rule) => void (guard = { ...rule, last: null, reacted: false, refused: false, delivered: false, expires: performance.now() + 5000 }),
+  unguard: () => [guard, (guard = null)][0],
+  focus(claim) {
+    const element = claimed(claim);
+    return element && (moveFocus(element), [...lineage(focusedElement())].includes(element));
+  },
+  playMouse,
+  playKey,
+  scrollPane,
+  scrollIntoView: (claim) => claimed(claim) && (scrollIntoView(claimed(claim), "center"), true),
+
+  fieldState,
+  enterField,
+  typeInto,
+  setValue,
+  sanitized,
+  pasteInto,
+  chooseOptions,
+  giveFiles,
+  evaluate: (detail) =>
+    new Promise((resolve) => {
+      addEventListener("tablane:evaluated", (/** @type {any} */ event) => resolve(JSON.parse(event.detail, wellFormed)), { once: true });
+      dispatchEvent(new CustomEvent("tablane:evaluate", { detail }));
+    }),
+};
+
+function sendDialogs() {
+  for (const dialog of (port && askPage("dialogs")) ?? []) port?.postMessage({ dialog });
+}
+
+function connect() {
+  if (port) return;
+  const own = (port = chrome.runtime.connect({ name: "probe" }));
+  own.onDisconnect.addListener(() => {
+    void chrome.runtime.lastError;
+    if (port === own) port = null;
+  });
+  own.onMessage.addListener(async (/** @type {{id: number, name: string, argument: unknown}} */ { id, name, argument }) => {
+    lastCommandAt = performance.now();
+    let reply;
+    try {
+      reply = { id, result: (await commands[name](argument)) ?? null };
+    } catch (error) {
+      reply = { id, thrown: String(error).toWellFormed() };
+    }
+    if (port === own) own.postMessage(reply);
+  });
+  sendDialogs();
+}
+
+if (globalThis.tablaneProbe?.document === document) {
+  globalThis.tablaneProbe.connect();
+} else {
+  globalThis.tablaneProbe = { document, connect };
+  typeObserver.observe(document, { subtree: true, attributeFilter: ["type"], attributeOldValue: true });
+  for (const type of GUARDED) addEventListener(type, checkEvent, true);
+  addEventListener("input", noteTyping, true);
+  addEventListener("click", noteLinkClick);
+  addEventListener("tablane:dialog", sendDialogs);
+  navigation.addEventListener("navigate", noteNavigation);
+  addEventListener(
+    "message",
+    (event) => {
+      if (event.source !== parent || typeof event.data?.tablaneFrame !== "string") return;
+      ownerTag = event.data.tablaneFrame;
+      event.stopImmediatePropagation();
+    },
+    true,
+  );
+  // A page in the back/forward cache cannot answer, so its calls must fail at once.
+  addEventListener("pagehide", (event) => event.isTrusted && (port?.disconnect(), (port = null)));
+  addEventListener("pageshow", (event) => event.isTrusted && event.persisted && connect());
+  connect();
+}

@@ -1,0 +1,132 @@
+// Plays the events that a browser would, where trusted input is not to be had.
+
+/** @type {{hovered: Element | null, pressed: Element | null, dragged: Element | null, data: DataTransfer | null, accepted: boolean}} */
+const mouse = { hovered: null, pressed: null, dragged: null, data: null, accepted: false };
+const FOCUSABLE = "a[href], button, input, select, textarea, summary, [tabindex], [contenteditable]";
+
+/** True unless the page prevented the default. @param {EventTarget | null} target @param {string} type @param {any} [init] */
+function fire(target, type, init) {
+  /** @type {[RegExp, typeof Event][]} */
+  const kinds = [[/^pointer|^(aux)?click|^context/, PointerEvent], [/^mouse|^dbl/, MouseEvent], [/^key/, KeyboardEvent],
+    [/^dr/, DragEvent], [/^focus|^blur/, FocusEvent], [/input$/, InputEvent]];
+  const Kind = kinds.find(([pattern]) => pattern.test(type))?.[1] ?? Event;
+  const bubbles = !/^(mouse|pointer)(enter|leave)$|^focus$|^blur$/.test(type);
+  // The mouse is pointer 1 in Chromium and 0 in Firefox, and only a real pointer can be captured.
+  const pointer = { pointerId: chrome.dom ? 1 : 0, pointerType: "mouse", isPrimary: true };
+  const event = new Kind(type, { bubbles, cancelable: bubbles, composed: true, view: window, ...pointer, ...init });
+  return target?.dispatchEvent(event) ?? false;
+}
+
+/** @param {HTMLElement} element */
+function moveFocus(element) {
+  const before = focusedElement();
+  element.focus({ preventScroll: true });
+  // A page without the system's focus gets no focus events of its own.
+  if (document.hasFocus() || before === focusedElement()) return;
+  for (const type of ["blur", "focusout"]) fire(before, type, { relatedTarget: element });
+  for (const type of ["focus", "focusin"]) fire(element, type, { relatedTarget: before });
+}
+
+/** @param {Element | null} target @param {any} init */
+function moveMouse(target, init) {
+  if (mouse.pressed && !mouse.dragged) {
+    const source = [...lineage(mouse.pressed)].find((element) => /** @type {HTMLElement} */ (element).draggable);
+    mouse.data = new DataTransfer();
+    if (source && fire(source, "dragstart", { ...init, dataTransfer: mouse.data })) mouse.dragged = source;
+    if (mouse.dragged) mouse.hovered = null;
+  }
+  const from = mouse.hovered;
+  mouse.hovered = target;
+  if (mouse.dragged) {
+    const drag = { ...init, dataTransfer: mouse.data };
+    fire(mouse.dragged, "drag", drag);
+    if (from !== target) fire(target, "dragenter", drag);
+    if (from !== target) fire(from, "dragleave", drag);
+    mouse.accepted = !fire(target, "dragover", drag);
+    return;
+  }
+  const [left, entered] = [[...lineage(from)], [...lineage(target)].reverse()];
+  for (const family of from === target ? [] : ["pointer", "mouse"]) {
+    fire(from, `${family}out`, { ...init, relatedTarget: target });
+    for (const element of left) if (!entered.includes(element)) fire(element, `${family}leave`, init);
+    fire(target, `${family}over`, { ...init, relatedTarget: from });
+    for (const element of entered) if (!left.includes(element)) fire(element, `${family}enter`, init);
+  }
+  fire(target, "pointermove", init);
+  fire(target, "mousemove", init);
+}
+
+/** @param {Element | null} target @param {any} init */
+function pressMouse(target, init) {
+  mouse.pressed = target;
+  const prevented = fire(target, "pointerdown", init) && !fire(target, "mousedown", init);
+  const focusable = [...lineage(target)].find((element) => element.matches(FOCUSABLE));
+  if (!prevented && !guard?.refused && focusable) moveFocus(/** @type {HTMLElement} */ (focusable));
+  if (init.button === 2) fire(target, "contextmenu", init);
+}
+
+/** @param {Element | null} target @param {any} init */
+function releaseMouse(target, init) {
+  const { pressed, dragged, data: dataTransfer } = mouse;
+  mouse.pressed = mouse.dragged = null;
+  if (dragged) {
+    fire(target, mouse.accepted ? "drop" : "dragleave", { ...init, dataTransfer });
+    fire(dragged, "dragend", { ...init, dataTransfer });
+    return;
+  }
+  fire(target, "pointerup", init);
+  fire(target, "mouseup", init);
+  const common = [...lineage(target)].find((element) => [...lineage(pressed)].includes(element)) ?? null;
+  if (init.detail > 0) fire(common, init.button === 0 ? "click" : "auxclick", init);
+  if (init.detail === 2) fire(common, "dblclick", init);
+}
+
+/** @param {{phase: "move" | "press" | "release", init: {clientX: number, clientY: number}}[]} events */
+async function playMouse(events) {
+  for (const { phase, init } of events) {
+    const play = { move: moveMouse, press: pressMouse, release: releaseMouse }[phase];
+    play(elementAt(init.clientX, init.clientY), { ...init, screenX: init.clientX, screenY: init.clientY });
+    // Frameworks render in a microtask between two real events.
+    await Promise.resolve();
+  }
+}
+
+/** @type {Record<string, (element: any, init: KeyboardEventInit) => unknown>} What a key does by default. */
+const KEY_DEFAULTS = {
+  enter(element) {
+    if (element.matches("a[href], button, summary, input:is([type=submit], [type=button], [type=reset])")) return element.click();
+    if (element.localName !== "input") return edit(element, element.isContentEditable ? "insertParagraph" : "insertLineBreak");
+    const button = element.form && [...element.form.elements].find((field) => field.type === "submit");
+    return button ? button.click() : element.form && HTMLFormElement.prototype.requestSubmit.call(element.form);
+  },
+  type(element, { key }) {
+    const isButton = element.matches("button, summary, input:is([type=checkbox], [type=radio], [type=submit], [type=button])");
+    return key === " " && isButton ? element.click() : edit(element, "insertText", key);
+  },
+  tab(element, { shiftKey }) {
+    const stops = [.../** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(FOCUSABLE))].filter(
+      (stop) => stop === element || (stop.tabIndex >= 0 && !stop.matches(":disabled") && stop.checkVisibility()),
+    );
+    const next = stops.at((stops.indexOf(element) + (shiftKey ? -1 : 1)) % stops.length);
+    return next && moveFocus(next);
+  },
+  escape: () => /** @type {any} */ (document.querySelector("dialog:modal"))?.requestClose(),
+  backspace: (element) => edit(element, "delete", undefined, "deleteContentBackward"),
+  delete: (element) => edit(element, "forwardDelete", undefined, "deleteContentForward"),
+  select_all: (element) => (element.select ? element.select() : document.execCommand("selectAll")),
+};
+
+/** @param {Element} element @param {string} command @param {string} [data] */
+function edit(element, command, data, inputType = command) {
+  return fire(element, "beforeinput", { inputType, data }) && document.execCommand(command, false, data);
+}
+
+/** @param {{init: KeyboardEventInit, charCode: number | null, byDefault: string | null}} request */
+function playKey({ init, charCode, byDefault }) {
+  const element = focusedElement();
+  const typed = { ...init, charCode, keyCode: charCode };
+  if (fire(element, "keydown", init) && (!charCode || fire(element, "keypress", typed)) && byDefault) {
+    KEY_DEFAULTS[byDefault](element, init);
+  }
+  fire(focusedElement(), "keyup", init);
+}

@@ -1,0 +1,131 @@
+//! Drags, both those that a page follows by pointer events and HTML's own.
+
+use serde_json::json;
+use tablane_shared::action::{Click, Place};
+use tablane_shared::error::{ErrorCode, ToolResult};
+use tablane_shared::ids::NodeId;
+
+use super::aim::Spot;
+use super::pointer::Mouse;
+use super::subject::{Point, Subject};
+use super::{Sent, Stage, is_cut_short};
+use crate::time::sleep;
+
+static PLAIN: Click = Click::PLAIN;
+
+/// Drag libraries act on timers and thresholds, so the pointer travels in steps and lingers, as a hand does.
+const DRAG_STEPS: u8 = 6;
+const DRAG_STEP_MS: u32 = 20;
+const DRAG_LINGER_MS: u32 = 80;
+
+impl Stage<'_> {
+    pub(super) async fn drag(&self, from: NodeId, to: Place) -> ToolResult<Sent> {
+        // The target is checked before anything is picked up.
+        let target = self.at_place(to, false, async |subject, _| Ok(subject.clone())).await?;
+        let (source, start) = self
+            .at_place(Place::Node(from), true, async |subject, spot| {
+                if self.debugger.is_none() && subject.frame.key != target.frame.key {
+                    return Err(ErrorCode::Unsupported
+                        .because("Without trusted input, a drag cannot cross from one frame to another."));
+                }
+                Ok((subject.clone(), Mouse::moving_to(spot, &PLAIN)))
+            })
+            .await?;
+        let in_view = match to {
+            Place::Node(_) => self.spot_in_view(&target).await?,
+            Place::OnScreenshot { .. } => Some(self.at_place(to, false, async |_, spot| Ok(spot.clone())).await?),
+        };
+        let mut drag = Drag { stage: self, source: &source, at: start, is_native: false };
+        drag.intercept(true).await;
+        let dropped = drag.run(&target, in_view).await;
+        drag.intercept(false).await;
+        dropped.map(|()| self.sent_to(&source))
+    }
+}
+
+struct Drag<'a> {
+    stage: &'a Stage<'a>,
+    source: &'a Subject,
+    at: Mouse<'a>,
+    /// The page has begun an HTML drag, which the debugger must carry on.
+    is_native: bool,
+}
+
+impl Drag<'_> {
+    async fn intercept(&self, enabled: bool) {
+        self.stage.tab.update(|state| state.debugger.drag_data = None);
+        if let Some(debugger) = &self.stage.debugger {
+            let _ = self
+                .stage
+                .dispatch(debugger, "Input.setInterceptDrags", [json!({ "enabled": enabled })].into_iter())
+                .await;
+        }
+    }
+
+    async fn run(&mut self, target: &Subject, in_view: Option<Spot>) -> ToolResult<()> {
+        let (stage, start) = (self.stage, self.at);
+        stage.guarded(self.source, "pointerdown", 1, stage.play(self.source, &[start, start.press(1)])).await?;
+        stage.call.sending();
+        self.at.is_down = true;
+        let end = match in_view {
+            Some(spot) => Some(spot),
+            None => {
+                // The drag must have begun before the page scrolls away under it.
+                let nudged = |point: Point| Point { x: point.x + 8.0, y: point.y + 8.0 };
+                self.travel(nudged(start.local), nudged(start.top)).await?;
+                stage.reach(target, false).await.ok().flatten()
+            }
+        };
+        let mut holds = false;
+        if let Some(end) = end {
+            self.travel(end.local, end.top).await?;
+            sleep(DRAG_LINGER_MS).await;
+            self.move_to(end.local, end.top).await?;
+            holds = target.frame.probe.call("stillShows", target.claim.clone()).await?;
+        }
+        if !holds {
+            self.travel(start.local, start.top).await?;
+        }
+        self.let_go().await?;
+        if !holds {
+            return Err(ErrorCode::StaleNode
+                .because("The target changed or was out of reach, so the drag was taken back to its start."));
+        }
+        stage.call.sent(true);
+        Ok(())
+    }
+
+    async fn travel(&mut self, local: Point, top: Point) -> ToolResult<()> {
+        let from = self.at;
+        for step in 1..=DRAG_STEPS {
+            let share = f32::from(step) / f32::from(DRAG_STEPS);
+            let between = |a: Point, b: Point| Point { x: a.x + (b.x - a.x) * share, y: a.y + (b.y - a.y) * share };
+            sleep(DRAG_STEP_MS).await;
+            self.move_to(between(from.local, local), between(from.top, top)).await?;
+        }
+        Ok(())
+    }
+
+    async fn move_to(&mut self, local: Point, top: Point) -> ToolResult<()> {
+        (self.at.local, self.at.top) = (local, top);
+        let kinds: &[&str] = if self.is_native { &["dragOver"] } else { &["dragEnter", "dragOver"] };
+        self.is_native = self.carry(kinds).await?;
+        if self.is_native { Ok(()) } else { self.stage.play(self.source, &[self.at]).await }
+    }
+
+    async fn let_go(&self) -> ToolResult<()> {
+        let released = async {
+            self.carry(&["drop"]).await?;
+            self.stage.play(self.source, &[self.at.release(0)]).await
+        };
+        released.await.or_else(|error| if is_cut_short(&error) { Ok(()) } else { Err(error) })
+    }
+
+    /// False if no HTML drag is under way.
+    async fn carry(&self, kinds: &[&str]) -> ToolResult<bool> {
+        let data = self.stage.tab.state().debugger.drag_data.clone();
+        let (Some(debugger), Some(data)) = (&self.stage.debugger, data) else { return Ok(false) };
+        let event = |kind| json!({ "type": kind, "x": self.at.top.x, "y": self.at.top.y, "data": data });
+        self.stage.dispatch(debugger, "Input.dispatchDragEvent", kinds.iter().map(event)).await.map(|()| true)
+    }
+}

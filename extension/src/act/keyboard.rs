@@ -1,0 +1,95 @@
+//! Key presses.
+
+use serde_json::{Value, json};
+use tablane_shared::calls::Modifier;
+use tablane_shared::error::{ErrorCode, ToolResult};
+use tablane_shared::grants::Access;
+use tablane_shared::ids::NodeId;
+use tablane_shared::keys::Chord;
+
+use super::subject::Subject;
+use super::{Sent, Stage, aim};
+use crate::bridge;
+
+/// In the order of their bits in the debugger's protocol, with their names in DOM events.
+const MODIFIERS: [(Modifier, &str); 4] = [
+    (Modifier::Alt, "altKey"),
+    (Modifier::Control, "ctrlKey"),
+    (Modifier::Meta, "metaKey"),
+    (Modifier::Shift, "shiftKey"),
+];
+
+pub fn modifier_bits(held: &[Modifier]) -> u8 {
+    (0..).zip(MODIFIERS).filter(|(_, (modifier, _))| held.contains(modifier)).map(|(bit, _)| 1 << bit).sum()
+}
+
+pub fn with_modifiers(mut init: Value, held: &[Modifier]) -> Value {
+    for (modifier, name) in MODIFIERS {
+        init[name] = json!(held.contains(&modifier));
+    }
+    init
+}
+
+pub fn key_init(chord: &Chord) -> Value {
+    with_modifiers(json!({ "key": chord.key, "code": chord.code, "keyCode": chord.key_code }), &chord.modifiers)
+}
+
+/// What the browser would do on the key, by the probe's name for it.
+fn default_action(chord: &Chord) -> Option<&'static str> {
+    match chord.key.as_str() {
+        _ if chord.is_command("a") => Some("select_all"),
+        "Enter" => chord.text().map(|_| "enter"),
+        "Tab" => Some("tab"),
+        "Escape" => Some("escape"),
+        "Backspace" => Some("backspace"),
+        "Delete" => Some("delete"),
+        _ => chord.text().map(|_| "type"),
+    }
+}
+
+impl Stage<'_> {
+    pub(super) async fn press(&self, node: Option<NodeId>, chord: &Chord) -> ToolResult<Sent> {
+        if chord.uses_clipboard() && bridge::is_live() {
+            return Err(ErrorCode::Unsupported.because("The clipboard is the operator's. Use fill to enter text."));
+        }
+        let Some(node) = node else { return self.press_on(&self.focused().await?, chord).await };
+        self.on_node(node, Access::Act, async |subject, target| {
+            if target.disabled {
+                return Err(aim::disabled());
+            }
+            match subject.frame.probe.call("focus", subject.claim.clone()).await? {
+                None => Ok(None),
+                Some(true) => self.press_on(subject, chord).await.map(Some),
+                Some(false) => Err(ErrorCode::NodeDisabled
+                    .because("The element does not take the keyboard's focus. Click it, then press without a nodeId.")),
+            }
+        })
+        .await
+    }
+
+    async fn press_on(&self, subject: &Subject, chord: &Chord) -> ToolResult<Sent> {
+        if chord.key == "Enter"
+            && let Some(link) = subject.frame.probe.call("link", json!(subject.handle)).await?
+        {
+            self.require_clickable(&link).await?;
+        }
+        let input = async {
+            let Some(debugger) = &self.debugger else {
+                let char_code = chord.text().and_then(|text| text.chars().next()).map(u32::from);
+                let key = json!({ "init": key_init(chord), "charCode": char_code, "byDefault": default_action(chord) });
+                return subject.frame.probe.run("playKey", key).await;
+            };
+            let key = |kind: &str| {
+                let modifiers = modifier_bits(&chord.modifiers);
+                json!({ "type": kind, "key": chord.key, "code": chord.code, "windowsVirtualKeyCode": chord.key_code, "modifiers": modifiers })
+            };
+            let mut down = key(if chord.text().is_some() { "keyDown" } else { "rawKeyDown" });
+            down["text"] = json!(chord.text().unwrap_or_default());
+            // On macOS the editing shortcuts belong to the menu bar, which the debugger's keys do not reach.
+            down["commands"] = json!(chord.is_command("a").then_some("selectAll").as_slice());
+            self.dispatch(debugger, "Input.dispatchKeyEvent", [down, key("keyUp")].into_iter()).await
+        };
+        self.guarded(subject, "keydown", 1, input).await?;
+        Ok(self.sent_to(subject))
+    }
+}

@@ -1,0 +1,165 @@
+//! The background's end of each probe: putting one into a frame, and calling it.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use futures::StreamExt;
+use futures::channel::oneshot;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::{Value, json};
+use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
+use tablane_shared::markers::escape_line;
+use url::{Position, Url};
+use wasm_bindgen::JsValue;
+use wasm_bindgen_futures::spawn_local;
+
+use crate::bridge;
+use crate::browser::{self, Incoming, Port, Refusal};
+use crate::tabs::{self, DocumentKey, Tab};
+use crate::time::{Deadline, first};
+
+/// How long a page may take over one command.
+pub const ANSWER_MS: u32 = 10_000;
+/// On the automation lane the browser puts the probe in by itself, unless the background has restarted since.
+const OWN_ARRIVAL_MS: u32 = 500;
+
+pub struct Probe {
+    port: Port,
+    tab: Rc<Tab>,
+    /// The frame's origin by the browser's word, or `null`.
+    pub origin: Option<String>,
+    last_id: Cell<u32>,
+    /// `None` once the port has closed.
+    waiting: RefCell<Option<HashMap<u32, oneshot::Sender<JsValue>>>>,
+}
+
+pub fn accept(port: Port) {
+    let Ok(sender) = port.sender() else { return port.disconnect() };
+    let (Some(tab), Some(key)) = (sender.tab, sender.document_id.map(DocumentKey)) else { return port.disconnect() };
+    let mut incoming = port.incoming();
+    let tab = tabs::entry(tab.id);
+    let waiting = RefCell::new(Some(HashMap::new()));
+    let probe = Rc::new(Probe { port, tab: tab.clone(), origin: sender.origin, last_id: Cell::new(0), waiting });
+    tab.update(|state| state.probes.insert(key.clone(), probe.clone()));
+    spawn_local(async move {
+        while let Some(Incoming::Message(message)) = incoming.next().await {
+            if let Some(id) = browser::field(&message, "id").as_f64() {
+                let waiter = probe.waiting.borrow_mut().as_mut().and_then(|waiting| waiting.remove(&(id as u32)));
+                waiter.map(|waiter| waiter.send(message));
+            } else if let Ok(dialog) = browser::from_js(browser::field(&message, "dialog")) {
+                tab.dialog_answered(dialog, probe.origin.as_deref().unwrap_or(&sender.url));
+            }
+        }
+        probe.waiting.take();
+        tab.update(|state| state.probes.retain(|_, other| !Rc::ptr_eq(other, &probe)));
+    });
+}
+
+/// Has page.js run before the first script of the page that an agent is about to open on the live lane.
+pub async fn prepare_for(url: &Url) -> Option<Registration> {
+    if !bridge::is_live() || !url.has_host() {
+        return None;
+    }
+    // There is no way to name a tab, so the pattern is as narrow as can be. Firefox takes no port in it.
+    let pattern = format!("{}://{}{}", url.scheme(), url.host_str()?, &url[Position::BeforePath..Position::AfterQuery]);
+    let registration = Registration(browser::random_id(12));
+    let script = json!({
+        "id": registration.0, "js": ["page.js"], "matches": [pattern], "world": "MAIN", "runAt": "document_start",
+        "persistAcrossSessions": false,
+    });
+    browser::run("scripting.registerContentScripts", json!([[script]])).await.ok().map(|()| registration)
+}
+
+pub struct Registration(String);
+
+impl Drop for Registration {
+    fn drop(&mut self) {
+        browser::send("scripting.unregisterContentScripts", json!([{ "ids": [self.0] }]));
+    }
+}
+
+/// Starts the scripts in a frame whose grant has been checked.
+pub fn inject(tab: &Tab, key: &DocumentKey) -> impl Future<Output = Result<(), Refusal>> + use<> {
+    let script = |file: &str, world: &str| {
+        let target = json!({ "tabId": tab.id, "documentIds": [key] });
+        let injection = json!({ "target": target, "files": [file], "world": world, "injectImmediately": true });
+        browser::run("scripting.executeScript", json!([injection]))
+    };
+    // Without page.js there is no console log, but everything else works.
+    drop(script("page.js", "MAIN"));
+    script("probe.js", "ISOLATED")
+}
+
+impl Probe {
+    /// The probe of a frame whose grant has been checked.
+    pub async fn of(tab: &Tab, key: &DocumentKey, deadline: Deadline) -> ToolResult<Rc<Self>> {
+        let connected = tab.until(|state| state.probes.get(key).cloned().map(Ok));
+        let top = tab.state().top.as_ref().map(|top| top.key.clone());
+        let left =
+            tab.until(|state| (state.top.as_ref().map(|top| &top.key) != top.as_ref()).then(|| Err(page_left())));
+        let injected = async {
+            if !bridge::is_live() && top.as_ref() == Some(key) {
+                crate::time::sleep(OWN_ARRIVAL_MS).await;
+            }
+            inject(tab, key).await?;
+            std::future::pending().await
+        };
+        let probe = tab.unless_blocked(first(connected, first(left, injected)));
+        deadline.race(probe).await.unwrap_or_else(|| Err(no_answer()))
+    }
+
+    pub async fn call<T: DeserializeOwned>(&self, name: &str, argument: Value) -> ToolResult<T> {
+        self.call_by(Deadline::after(ANSWER_MS), name, argument).await
+    }
+
+    pub async fn run(&self, name: &str, argument: Value) -> ToolResult<()> {
+        self.call::<IgnoredAny>(name, argument).await.map(drop)
+    }
+
+    pub async fn call_by<T: DeserializeOwned>(&self, deadline: Deadline, name: &str, argument: Value) -> ToolResult<T> {
+        Ok(browser::from_js(self.exchange(deadline, name, argument).await?)?)
+    }
+
+    /// A command whose answer nobody waits for. Commands run in the order they are sent.
+    pub fn send(&self, name: &str, argument: Value) {
+        self.port.post(&json!({ "id": 0, "name": name, "argument": argument }));
+    }
+
+    async fn exchange(&self, deadline: Deadline, name: &str, argument: Value) -> ToolResult<JsValue> {
+        let id = self.last_id.get() + 1;
+        self.last_id.set(id);
+        let answered = async {
+            let (waiter, answer) = oneshot::channel();
+            if let Some(waiting) = self.waiting.borrow_mut().as_mut() {
+                waiting.retain(|_, other| !other.is_canceled());
+                if self.port.post(&json!({ "id": id, "name": name, "argument": argument })) {
+                    waiting.insert(id, waiter);
+                } else {
+                    drop(waiter);
+                }
+            } else {
+                drop(waiter);
+            }
+            answer.await.map_err(|_| page_left())
+        };
+        let answer = deadline.race(self.tab.unless_blocked(answered)).await.ok_or_else(no_answer)??;
+        match browser::field(&answer, "thrown").as_string() {
+            Some(thrown) => Err(ErrorCode::BrowserError
+                .because(format!("The page broke the step {name}. Read the tab to see where it stands."))
+                .with_page(escape_line(&thrown))),
+            None => Ok(browser::field(&answer, "result")),
+        }
+    }
+}
+
+pub fn page_left() -> ToolError {
+    ErrorCode::StaleDocument.because("The page was left, reloaded or lost during the call. Read the tab again.")
+}
+
+fn no_answer() -> ToolError {
+    ErrorCode::Timeout.because(
+        "The page does not answer: a script may be stuck, or a dialog may wait for the operator. Try again later, \
+         or use another tab.",
+    )
+}

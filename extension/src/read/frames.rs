@@ -1,0 +1,239 @@
+//! Collects the facts of a document and of its granted frames, each in its place.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use futures::future::join_all;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tablane_shared::error::ToolResult;
+use tablane_shared::grants::Access;
+use tablane_shared::reader::{
+    FrameContent, FrameFacts, FrameKey, FrameSlot, FrameTree, Handle, MAX_ELEMENTS, Snapshot, Target,
+};
+use tablane_shared::urls;
+
+use crate::activity::Work;
+use crate::probe::Probe;
+use crate::tabs::{Document, DocumentKey, Frame, Tab, Top};
+use crate::time::{Deadline, sleep};
+use crate::{access, browser};
+
+const COLLECT_MS: u32 = 45_000;
+/// A frame that takes longer to answer is shown as unavailable, so that it cannot hold up its page.
+const FRAME_ANSWER_MS: u32 = 2000;
+const MOST_FRAMES: usize = 250;
+const TAG_ROUNDS: u32 = 20;
+
+#[derive(Deserialize)]
+pub struct PageFacts {
+    pub url: String,
+    pub title: String,
+    pub hidden: bool,
+    pub mutations: u32,
+}
+
+/// An element's href and its record's text, as the DOM has them.
+#[derive(Deserialize)]
+pub struct Fingerprint {
+    pub href: Option<String>,
+    pub text: String,
+    pub mutations: u32,
+}
+
+pub struct Observed {
+    pub snapshot: Rc<Snapshot>,
+    pub page: PageFacts,
+    pub work: Option<Work>,
+    /// Of the target that was asked for, taken in the same task as its frame's facts.
+    pub fingerprint: Option<Fingerprint>,
+}
+
+#[derive(Deserialize)]
+struct Collected {
+    numbers: String,
+    strings: String,
+    page: PageFacts,
+    work: Option<Work>,
+    fingerprint: Option<Fingerprint>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Listed {
+    url: String,
+    document_id: Option<DocumentKey>,
+    parent_document_id: Option<DocumentKey>,
+    #[serde(default)]
+    error_occurred: bool,
+}
+
+#[derive(Deserialize, Default)]
+struct Place {
+    index: Option<u32>,
+    tag: Option<String>,
+}
+
+/// A frame that has a probe, before its element is known.
+struct Child {
+    key: DocumentKey,
+    probe: Rc<Probe>,
+    site: String,
+    place: Place,
+}
+
+struct Collector<'a> {
+    tab: &'a Tab,
+    document: &'a Document,
+    target: Option<&'a Target>,
+    /// Asked of the browser when the first frame turns up.
+    listed: RefCell<Option<Rc<Vec<Listed>>>>,
+    frames: RefCell<Vec<Frame>>,
+    fingerprint: RefCell<Option<Fingerprint>>,
+}
+
+pub async fn observe(
+    tab: &Tab,
+    top: &Top,
+    document: &Document,
+    probe: &Rc<Probe>,
+    target: Option<&Target>,
+) -> ToolResult<Observed> {
+    let (listed, frames, fingerprint) = Default::default();
+    let collector = Collector { tab, document, target, listed, frames, fingerprint };
+    let site = probe.origin.clone().filter(|_| urls::is_blank(&top.url)).unwrap_or(top.url.clone());
+    let root = Child { key: top.key.clone(), probe: probe.clone(), site, place: Place::default() };
+    let (tree, page, work) = collector.collect(&root, None).await?;
+    let snapshot = document.reader.borrow_mut().observe(tree);
+    document.latest.replace(Some((snapshot.clone(), collector.frames.take())));
+    document.title.replace(page.title.clone());
+    Ok(Observed { snapshot, page, work, fingerprint: collector.fingerprint.take() })
+}
+
+impl Collector<'_> {
+    async fn collect(
+        &self,
+        frame: &Child,
+        owner: Option<(FrameKey, Handle)>,
+    ) -> ToolResult<(FrameTree, PageFacts, Option<Work>)> {
+        let key = self.document.frame_key(&frame.key);
+        let claim_for = self.target.filter(|target| target.frame == key).map(node_of);
+        let options = json!({ "maxElements": MAX_ELEMENTS, "claimFor": claim_for });
+        let Collected { numbers, strings, page, work, fingerprint } =
+            frame.probe.call_by(Deadline::after(COLLECT_MS), "collect", options).await?;
+        if fingerprint.is_some() {
+            self.fingerprint.replace(fingerprint);
+        }
+        let (probe, site) = (frame.probe.clone(), frame.site.clone());
+        self.frames.borrow_mut().push(Frame { key, probe, site, mutations: page.mutations, owner });
+        let facts = FrameFacts::decode(&numbers, &strings)?;
+        let slots = facts.frame_slots();
+        let children = if slots.is_empty() { Vec::new() } else { Box::pin(self.fill(frame, key, &slots)).await };
+        Ok((FrameTree { key, facts, children }, page, work))
+    }
+
+    async fn fill(&self, parent: &Child, parent_key: FrameKey, slots: &[FrameSlot]) -> Vec<(Handle, FrameContent)> {
+        let listed = self.listed().await;
+        // A frame that is still to load, or never will, is blank too. Only one without an address is meant to be.
+        let has_inline_frames = slots.iter().any(|slot| !slot.src.starts_with("http"));
+        let is_child = |frame: &&Listed| frame.parent_document_id.as_ref() == Some(&parent.key);
+        let entered =
+            listed.iter().take(MOST_FRAMES).filter(is_child).map(|frame| self.enter(frame, parent, has_inline_frames));
+        let (mut children, mut withheld) = (Vec::new(), Vec::new());
+        for outcome in join_all(entered).await {
+            match outcome {
+                Ok(child) => children.push(child),
+                Err(origin) => withheld.extend(origin),
+            }
+        }
+        tag_shadow_frames(parent, slots, &mut children).await;
+        let (children, withheld) = (&children, &withheld);
+        let content = async |slot: &FrameSlot| match children.iter().find(|child| child.place.is(slot)) {
+            Some(child) => match self.collect(child, Some((parent_key, slot.handle))).await {
+                Ok((tree, ..)) => FrameContent::Read(tree),
+                Err(_) => FrameContent::Unavailable,
+            },
+            None => {
+                // A frame that was redirected to such a site no longer has the origin of its `src`.
+                let named = withheld.iter().find(|origin| **origin == urls::origin_only(&slot.src));
+                let origin = named.or(withheld.first().filter(|_| withheld.len() == 1));
+                origin.map_or(FrameContent::Unavailable, |origin| FrameContent::Withheld { origin: origin.clone() })
+            }
+        };
+        slots.iter().map(|slot| slot.handle).zip(join_all(slots.iter().map(content)).await).collect()
+    }
+
+    async fn listed(&self) -> Rc<Vec<Listed>> {
+        if let Some(listed) = self.listed.borrow().clone() {
+            return listed;
+        }
+        let listed = browser::call("webNavigation.getAllFrames", json!([{ "tabId": self.tab.id }])).await;
+        self.listed.borrow_mut().insert(Rc::new(listed.unwrap_or_default())).clone()
+    }
+
+    /// Gets a probe into a frame. The error is the frame's origin where a grant is what it lacks.
+    async fn enter(&self, frame: &Listed, parent: &Child, enter_blank: bool) -> Result<Child, Option<String>> {
+        let key = frame.document_id.clone().ok_or(None)?;
+        let is_blank = frame.url.is_empty() || urls::is_blank(&frame.url);
+        let is_made_by_parent = is_blank || frame.url.starts_with("about:srcdoc") || frame.url.starts_with("data:");
+        let mut site = if is_made_by_parent { parent.site.clone() } else { frame.url.clone() };
+        let has_probe = self.tab.state().probes.contains_key(&key);
+        if !has_probe
+            && (frame.error_occurred
+                || (is_blank && !enter_blank)
+                || self.document.closed_frames.borrow().contains(&key))
+        {
+            return Err(None);
+        }
+        if !access::permits(&site, Access::Read).await {
+            return Err(Some(urls::origin_only(&site)));
+        }
+        let deadline = Deadline::after(FRAME_ANSWER_MS);
+        let Ok(probe) = Probe::of(self.tab, &key, deadline).await else {
+            self.document.closed_frames.borrow_mut().insert(key);
+            return Err(None);
+        };
+        // Whoever sends a frame to a blank page owns that page, and it need not be the parent.
+        if let Some(origin) = probe.origin.clone().filter(|origin| origin.starts_with("http")) {
+            site = access::permits_site(&origin, Access::Read).then(|| origin.clone()).ok_or(Some(origin))?;
+        }
+        let loaded = deadline.at_most(FRAME_ANSWER_MS / 2).race(probe.run("contentLoaded", Value::Null));
+        let (_, place) = futures::join!(loaded, probe.call_by(deadline, "placeInParent", Value::Null));
+        Ok(Child { key, place: place.map_err(|_| None)?, probe, site })
+    }
+}
+
+impl Place {
+    fn is(&self, slot: &FrameSlot) -> bool {
+        match slot.window_index {
+            Some(index) => self.index == Some(index),
+            None => self.index.is_none() && self.tag == Some(slot.handle.0.to_string()),
+        }
+    }
+}
+
+/// A frame in a shadow root is not among its parent's `window.frames`, so it is told its element's handle by a message.
+async fn tag_shadow_frames(parent: &Child, slots: &[FrameSlot], children: &mut [Child]) {
+    for round in 0..TAG_ROUNDS {
+        let is_untagged =
+            |slot: &&FrameSlot| slot.window_index.is_none() && !children.iter().any(|child| child.place.is(slot));
+        let untagged: Vec<&FrameSlot> = slots.iter().filter(is_untagged).collect();
+        let mut unplaced: Vec<&mut Child> =
+            children.iter_mut().filter(|child| child.place.index.is_none() && child.place.tag.is_none()).collect();
+        if untagged.is_empty() || unplaced.is_empty() {
+            return;
+        }
+        for slot in untagged.iter().filter(|_| round == 0) {
+            parent.probe.send("tagFrame", json!({ "handle": slot.handle, "tag": slot.handle.0.to_string() }));
+        }
+        sleep(round * 2).await;
+        for child in &mut unplaced {
+            child.place = child.probe.call("placeInParent", Value::Null).await.unwrap_or_default();
+        }
+    }
+}
+
+/// How the probe names a target.
+pub fn node_of(target: &Target) -> Value {
+    json!({ "handle": target.handle, "record": target.record })
+}

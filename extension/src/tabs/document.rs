@@ -1,0 +1,215 @@
+//! A tab's top document: its identity, and what has been read of it.
+
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use tablane_shared::calls::Page;
+use tablane_shared::error::{ErrorCode, ToolResult};
+use tablane_shared::grants::Access;
+use tablane_shared::ids::DocumentId;
+use tablane_shared::reader::{self, FrameKey, Handle, Snapshot};
+use tablane_shared::urls;
+
+use super::navigation::{Navigation, Phase, Response};
+use super::{Tab, TabInfo};
+use crate::call::Call;
+use crate::probe::Probe;
+use crate::read::screenshot::Pictured;
+use crate::time::{Deadline, now};
+use crate::{access, bridge, browser};
+
+/// How many documents of a tab keep their ids. One that comes back after that gets a new `documentId`.
+const KEPT_DOCUMENTS: usize = 4;
+
+/// The browser's own id of a document in any frame.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct DocumentKey(pub String);
+
+/// What the tab's top frame shows.
+#[derive(Clone)]
+pub struct Top {
+    pub key: DocumentKey,
+    pub url: String,
+    /// A page of the browser's own, in place of one that did not come.
+    pub is_error_page: bool,
+    pub arrived_at: f64,
+    pub response: Option<Response>,
+    pub redirected_from: Option<String>,
+}
+
+impl Top {
+    pub fn arrived(key: DocumentKey, url: String, by: &Navigation) -> Self {
+        let (response, redirected_from) = (by.response.clone(), by.redirected_from().map(str::to_owned));
+        Self { key, url, is_error_page: false, arrived_at: now(), response, redirected_from }
+    }
+
+    pub fn status(&self) -> Option<u16> {
+        self.response.as_ref().map(|response| response.status)
+    }
+}
+
+pub struct Document {
+    pub key: DocumentKey,
+    pub id: DocumentId,
+    /// As it was at the last look.
+    pub title: RefCell<String>,
+    pub reader: RefCell<reader::Document>,
+    frame_keys: RefCell<HashMap<DocumentKey, FrameKey>>,
+    /// The last look at the page, and the frames that it took in.
+    pub latest: RefCell<Option<(Rc<Snapshot>, Vec<Frame>)>>,
+    /// What each agent's last screenshot showed.
+    pub pictured: RefCell<HashMap<String, Pictured>>,
+    /// Frames that took no probe, and are not waited for again.
+    pub closed_frames: RefCell<HashSet<DocumentKey>>,
+}
+
+/// A frame as it was when it was last read.
+#[derive(Clone)]
+pub struct Frame {
+    pub key: FrameKey,
+    pub probe: Rc<Probe>,
+    /// The URL whose grant covers it: its own, or its creator's.
+    pub site: String,
+    pub mutations: u32,
+    /// The frame that holds it, and the element there.
+    pub owner: Option<(FrameKey, Handle)>,
+}
+
+impl Document {
+    pub fn frame_key(&self, key: &DocumentKey) -> FrameKey {
+        let mut keys = self.frame_keys.borrow_mut();
+        let next = FrameKey(keys.len() as u32);
+        *keys.entry(key.clone()).or_insert(next)
+    }
+
+    pub fn frames(&self) -> Vec<Frame> {
+        self.latest.borrow().as_ref().map(|(_, frames)| frames.clone()).unwrap_or_default()
+    }
+
+    pub fn snapshot(&self) -> Option<Rc<Snapshot>> {
+        self.latest.borrow().as_ref().map(|(snapshot, _)| snapshot.clone())
+    }
+
+    pub fn require(&self, id: &DocumentId) -> ToolResult<()> {
+        if self.id == *id {
+            return Ok(());
+        }
+        Err(ErrorCode::StaleDocument.because(format!(
+            "The tab now shows another document ({}), so the ids you have mean nothing there. Read it again.",
+            self.id
+        )))
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct TopFrame {
+    url: String,
+    document_id: Option<DocumentKey>,
+    #[serde(default)]
+    error_occurred: bool,
+}
+
+impl Tab {
+    /// Asks the browser only where no event has told.
+    pub async fn top(&self) -> Option<Top> {
+        let is_known = |top: &Top| top.is_error_page || self.state().probes.contains_key(&top.key);
+        if let Some(top) = self.state().top.clone().filter(|top| is_known(top) || now() - top.arrived_at < 1000.0) {
+            return Some(top);
+        }
+        let serial = self.state().top.as_ref().map(|top| top.key.clone());
+        let frame: Option<TopFrame> =
+            browser::call("webNavigation.getFrame", json!([{ "tabId": self.id, "frameId": 0 }])).await.ok()?;
+        self.update(|state| {
+            let TopFrame { url, document_id, error_occurred } = frame?;
+            let (key, known) = (document_id?, state.top.as_ref().map(|top| &top.key));
+            // An event that came meanwhile is newer than this answer.
+            if known == serial.as_ref() && known != Some(&key) {
+                let unseen = Top::arrived(key, url, &Navigation::default());
+                state.top = Some(Top { is_error_page: error_occurred, arrived_at: 0.0, ..unseen });
+            }
+            state.top.clone()
+        })
+    }
+
+    /// The top frame, once the agent is known to be allowed there. A sleeping tab is woken.
+    pub async fn granted_top(&self, call: &Call, needed: Access) -> ToolResult<Top> {
+        let top = match self.top().await {
+            Some(top) if !urls::is_blank(&top.url) && !top.url.is_empty() => top,
+            _ => self.first_page(call).await?,
+        };
+        if !urls::is_blank(&top.url) {
+            access::require(call, &top.url, needed).await?;
+        }
+        call.note_site(&top.url);
+        self.note_use();
+        Ok(top)
+    }
+
+    /// For a tab that shows nothing: it may be blank, asleep, or about to get its first page.
+    async fn first_page(&self, call: &Call) -> ToolResult<Top> {
+        let info = TabInfo::of(self.id).await?;
+        if info.discarded {
+            access::require(call, &info.url, Access::Read).await?;
+            self.update(|state| state.navigation.ask(None, &info.url));
+            browser::run("tabs.reload", json!([self.id])).await?;
+        }
+        if info.pending_url.is_some() || self.state().navigation.is_pending() {
+            let has_page = |top: &Top| !urls::is_blank(&top.url);
+            self.wait(Deadline::after(call.navigation_ms), |state| {
+                state.top.as_ref().is_some_and(has_page)
+                    || (state.navigation.serial > 0 && !state.navigation.is_pending())
+            })
+            .await?;
+        }
+        let blank = || Top::arrived(DocumentKey::default(), urls::BLANK.to_owned(), &Navigation::default());
+        Ok(self.top().await.filter(|top| !top.url.is_empty()).unwrap_or_else(blank))
+    }
+
+    /// Why the tab shows an error page, if it does.
+    pub fn require_a_page(&self, top: &Top) -> ToolResult<()> {
+        match &self.state().navigation.phase {
+            _ if !top.is_error_page || top.status().is_some_and(|status| status >= 400) => Ok(()),
+            Phase::Failed(failure) => Err(failure.clone().into()),
+            _ => Err(ErrorCode::NavigationFailed
+                .because("The tab shows the browser's error page. Reload it, or go elsewhere.")),
+        }
+    }
+
+    pub fn document(&self, key: &DocumentKey) -> Rc<Document> {
+        let documents = &mut self.state.borrow_mut().documents;
+        let known = documents.iter().position(|document| document.key == *key).and_then(|at| documents.remove(at));
+        let document = known.unwrap_or_else(|| {
+            let (key, id) = (key.clone(), DocumentId(browser::random_id(6)));
+            let (title, reader, frame_keys, latest, pictured, closed_frames) = Default::default();
+            Rc::new(Document { key, id, title, reader, frame_keys, latest, pictured, closed_frames })
+        });
+        documents.push_front(document.clone());
+        documents.truncate(KEPT_DOCUMENTS);
+        document
+    }
+
+    pub fn key_of(&self, id: &DocumentId) -> Option<DocumentKey> {
+        self.state().documents.iter().find(|document| document.id == *id).map(|document| document.key.clone())
+    }
+
+    pub fn page(&self, top: &Top, url: &str, title: String) -> Page {
+        let document_id = self.document(&top.key).id.clone();
+        Page {
+            lane: bridge::lane(),
+            client_id: bridge::client_id(),
+            tab_id: self.id,
+            url: urls::shown(url),
+            title,
+            document_id,
+        }
+    }
+
+    /// All that is told of a page without a grant.
+    pub fn withheld_page(&self, top: &Top) -> Page {
+        self.page(top, &urls::origin_only(&top.url), String::new())
+    }
+}

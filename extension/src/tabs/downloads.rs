@@ -1,0 +1,72 @@
+//! The browser's latest downloads. They name no tab, so an action claims one by its URL or origin.
+
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::json;
+use tablane_shared::calls::Download;
+
+use crate::time::{Deadline, Signal, now};
+use crate::{access, browser};
+
+const KEPT: usize = 10;
+
+#[derive(Clone, Deserialize)]
+pub struct Item {
+    id: i64,
+    pub url: String,
+    pub referrer: Option<String>,
+    filename: String,
+    state: String,
+}
+
+#[derive(Default)]
+struct Downloads {
+    begun: RefCell<VecDeque<(f64, Item)>>,
+    changes: Cell<u32>,
+    changed: Signal,
+}
+
+thread_local! {
+    static DOWNLOADS: Rc<Downloads> = Rc::default();
+}
+
+pub fn listen(on_begin: fn(&str)) {
+    let note_change = |downloads: &Rc<Downloads>| {
+        downloads.changes.set(downloads.changes.get() + 1);
+        downloads.changed.notify();
+    };
+    browser::listen("downloads.onCreated", json!([]), move |item: Item| {
+        DOWNLOADS.with(|downloads| {
+            let mut begun = downloads.begun.borrow_mut();
+            begun.push_front((now(), item.clone()));
+            begun.truncate(KEPT);
+        });
+        DOWNLOADS.with(note_change);
+        on_begin(&item.url);
+    })
+    .forever();
+    browser::listen("downloads.onChanged", json!([]), move |_: IgnoredAny| DOWNLOADS.with(note_change)).forever();
+}
+
+/// The download that began after `since` and that `is_ours`, if one does by `begins`; saved, if it is by `ends`.
+pub async fn find(since: f64, is_ours: impl Fn(&Item) -> bool, begins: Deadline, ends: Deadline) -> Option<Download> {
+    let downloads = DOWNLOADS.with(Rc::clone);
+    let ours = || downloads.begun.borrow().iter().find(|(at, item)| *at >= since && is_ours(item)).cloned();
+    let (_, mut item) = match ours() {
+        None if begins.passed() => return None,
+        _ => begins.race(downloads.changed.until(ours)).await?,
+    };
+    loop {
+        let seen = downloads.changes.get();
+        item = browser::call::<Vec<Item>>("downloads.search", json!([{ "id": item.id }])).await.ok()?.pop()?;
+        let changed = downloads.changed.until(|| (downloads.changes.get() != seen).then_some(()));
+        if item.state != "in_progress" || ends.race(changed).await.is_none() {
+            let path = Some(item.filename).filter(|path| !path.is_empty());
+            return Some(Download { url: access::tellable(&item.url), path, complete: item.state == "complete" });
+        }
+    }
+}

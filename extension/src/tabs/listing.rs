@@ -1,0 +1,46 @@
+//! Lists tabs from the browser's own records, so none is woken and a hung one delays nothing.
+
+use futures::future::join_all;
+use serde_json::json;
+use tablane_shared::calls::{ListedTab, TabsResult};
+use tablane_shared::error::ToolResult;
+use tablane_shared::grants::Access;
+use tablane_shared::urls;
+
+use super::{TabInfo, entry, opening};
+use crate::call::Call;
+use crate::{access, agents, bridge};
+
+pub async fn list(call: &Call) -> ToolResult<TabsResult> {
+    let mut all = TabInfo::all(json!({})).await?;
+    if all.is_empty() && !bridge::is_live() {
+        opening::open(call, urls::BLANK, None).await?;
+        all = TabInfo::all(json!({})).await?;
+    }
+    let count = all.len();
+    let tabs: Vec<ListedTab> = join_all(all.into_iter().map(listed)).await.into_iter().flatten().collect();
+    Ok(TabsResult { withheld: count - tabs.len(), tabs, ..TabsResult::default() })
+}
+
+async fn listed(info: TabInfo) -> Option<ListedTab> {
+    let url = Some(info.url).filter(|url| !url.is_empty()).or(info.pending_url).unwrap_or(urls::BLANK.to_owned());
+    let is_blank = urls::is_blank(&url);
+    if if is_blank { agents::is_operators(info.id) } else { !access::permits(&url, Access::Read).await } {
+        return None;
+    }
+    let tab = entry(info.id);
+    let top = if info.discarded { None } else { tab.top().await };
+    if !bridge::is_live() {
+        tab.note_use();
+    }
+    Some(ListedTab {
+        lane: bridge::lane(),
+        client_id: bridge::client_id(),
+        tab_id: info.id,
+        // Any site may have written into a blank tab. A page without a title has its URL as one.
+        title: if is_blank { String::new() } else { urls::shown(&info.title) },
+        url: urls::shown(&url),
+        active: info.active,
+        document_id: top.map(|top| tab.document(&top.key).id.clone()),
+    })
+}

@@ -1,0 +1,178 @@
+//! What the background knows of each tab, kept current by the browser's events.
+
+mod dialogs;
+mod document;
+pub mod downloads;
+mod events;
+mod listing;
+pub mod navigation;
+pub mod network;
+pub mod opening;
+
+use std::cell::{Ref, RefCell};
+use std::collections::{HashMap, VecDeque};
+use std::rc::Rc;
+
+use futures::lock::{Mutex, MutexGuard};
+use serde::Deserialize;
+use serde_json::json;
+use tablane_shared::calls::NewTab;
+use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
+use tablane_shared::ids::TabId;
+
+pub use self::dialogs::Answering;
+pub use self::document::{Document, DocumentKey, Frame, Top};
+pub use self::events::listen;
+pub use self::listing::list;
+use self::navigation::Navigation;
+use crate::browser::debugger::Attachment;
+use crate::browser::{self, Listener};
+use crate::probe::Probe;
+use crate::time::{Deadline, Signal, first};
+
+pub struct Tab {
+    pub id: TabId,
+    state: RefCell<TabState>,
+    changed: Signal,
+    acting: Mutex<()>,
+    pub attaching: Mutex<()>,
+}
+
+#[derive(Default)]
+pub struct TabState {
+    /// `None` when it must be asked of the browser.
+    pub top: Option<Top>,
+    pub navigation: Navigation,
+    /// The latest first. Earlier ones may come back from the back/forward cache.
+    documents: VecDeque<Rc<Document>>,
+    pub probes: HashMap<DocumentKey, Rc<Probe>>,
+    pub network: network::Log,
+    pub dialogs: dialogs::Dialogs,
+    pub debugger: Attachment,
+    /// The tab that the page opened last.
+    pub opened: Option<NewTab>,
+    /// Until then, a page that the tab lands on is there for an agent.
+    pub expected_until: Option<Deadline>,
+    /// Empty until an agent uses the tab.
+    listeners: Vec<Listener>,
+    container: Option<opening::Container>,
+    pub closed: bool,
+}
+
+/// The browser's own record of a tab.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TabInfo {
+    pub id: TabId,
+    pub window_id: i64,
+    #[serde(default)]
+    pub url: String,
+    #[serde(default)]
+    pub title: String,
+    pub active: bool,
+    #[serde(default)]
+    pub discarded: bool,
+    pub incognito: bool,
+    pub pending_url: Option<String>,
+    pub width: Option<i32>,
+    pub height: Option<i32>,
+}
+
+impl TabInfo {
+    pub async fn of(id: TabId) -> ToolResult<Self> {
+        browser::call("tabs.get", json!([id])).await.ok().filter(Self::is_in_reach).ok_or_else(not_found)
+    }
+
+    pub async fn all(query: serde_json::Value) -> ToolResult<Vec<Self>> {
+        let tabs: Vec<Self> = browser::call("tabs.query", json!([query])).await?;
+        Ok(tabs.into_iter().filter(Self::is_in_reach).collect())
+    }
+
+    fn is_in_reach(&self) -> bool {
+        !(self.incognito && crate::bridge::is_live())
+    }
+}
+
+fn not_found() -> ToolError {
+    ErrorCode::TabNotFound.because("There is no such tab, or it was closed. BrowserTabs lists the open ones.")
+}
+
+thread_local! {
+    static TABS: RefCell<HashMap<TabId, Rc<Tab>>> = RefCell::default();
+}
+
+pub fn known(id: TabId) -> Option<Rc<Tab>> {
+    TABS.with_borrow(|tabs| tabs.get(&id).cloned())
+}
+
+/// The state of a tab that the browser has named.
+pub fn entry(id: TabId) -> Rc<Tab> {
+    let new = || {
+        let (state, changed, acting, attaching) = Default::default();
+        Rc::new(Tab { id, state, changed, acting, attaching })
+    };
+    TABS.with_borrow_mut(|tabs| tabs.entry(id).or_insert_with(new).clone())
+}
+
+/// The state of a tab that an agent has named.
+pub async fn find(id: TabId) -> ToolResult<Rc<Tab>> {
+    match known(id).filter(|tab| !tab.state().listeners.is_empty()) {
+        Some(tab) => Ok(tab),
+        None => TabInfo::of(id).await.map(|_| entry(id)),
+    }
+}
+
+fn remove(id: TabId) {
+    if let Some(tab) = TABS.with_borrow_mut(|tabs| tabs.remove(&id)) {
+        let debugger = tab.update(|state| std::mem::take(&mut state.debugger));
+        drop(tab.update(|state| std::mem::replace(state, TabState { closed: true, debugger, ..TabState::default() })));
+    }
+    crate::agents::forget_tab(id);
+}
+
+impl Tab {
+    pub fn state(&self) -> Ref<'_, TabState> {
+        self.state.borrow()
+    }
+
+    pub fn update<T>(&self, change: impl FnOnce(&mut TabState) -> T) -> T {
+        let result = change(&mut self.state.borrow_mut());
+        self.changed.notify();
+        result
+    }
+
+    /// Waits until `check` gives something. The caller sets the deadline.
+    pub async fn until<T>(&self, mut check: impl FnMut(&TabState) -> Option<T>) -> T {
+        self.changed.until(|| check(&self.state())).await
+    }
+
+    /// Waits until `check` holds; false at the deadline.
+    pub async fn wait(&self, deadline: Deadline, mut check: impl FnMut(&TabState) -> bool) -> ToolResult<bool> {
+        let holds = async { self.until(|state| check(state).then_some(Ok(()))).await };
+        deadline.race(self.unless_blocked(holds)).await.transpose().map(|held| held.is_some())
+    }
+
+    /// Gives up on work that cannot end, because the tab is closed or a dialog has stopped its page.
+    pub async fn unless_blocked<T>(&self, work: impl Future<Output = ToolResult<T>>) -> ToolResult<T> {
+        let blocked = self.until(|state| match &state.dialogs.open {
+            _ if state.closed => Some(Err(not_found())),
+            Some(dialog) => Some(Err(dialogs::blocked_by(dialog))),
+            None => None,
+        });
+        first(blocked, work).await
+    }
+
+    /// Actions and navigations on one tab run one at a time.
+    pub async fn take_turn(&self, deadline: Deadline) -> ToolResult<MutexGuard<'_, ()>> {
+        let busy = || ErrorCode::TabBusy.because("An earlier call on this tab is still running. Try again after it.");
+        deadline.race(self.acting.lock()).await.ok_or_else(busy)
+    }
+
+    /// Starts the tab's network log, unless it runs already.
+    pub fn note_use(&self) {
+        if self.state().listeners.is_empty() {
+            let listeners = events::log_requests_of(self.id);
+            self.update(|state| state.listeners = listeners);
+        }
+    }
+}

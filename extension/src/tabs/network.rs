@@ -1,0 +1,90 @@
+//! The bounded log of a tab's requests. It holds no header and no body.
+
+use std::collections::VecDeque;
+
+use tablane_shared::calls::NetworkRequest;
+
+use super::events::RequestEvent;
+
+const MOST_REQUESTS: usize = 500;
+const LONGEST_URL: usize = 2000;
+
+pub struct Entry {
+    pub serial: u32,
+    id: String,
+    began_at: f64,
+    pub initiator: Option<String>,
+    pub request: NetworkRequest,
+}
+
+#[derive(Default)]
+pub struct Log {
+    pub entries: VecDeque<Entry>,
+    pub dropped: usize,
+    pub last_serial: u32,
+    /// The request for a page that has not replaced the current one yet.
+    next_page: Option<Entry>,
+}
+
+impl Log {
+    fn entry_for(&mut self, event: &RequestEvent) -> Entry {
+        self.last_serial += 1;
+        let request = NetworkRequest {
+            method: event.method.clone(),
+            url: event.url[..event.url.floor_char_boundary(LONGEST_URL)].to_owned(),
+            kind: event.kind.clone(),
+            status: None,
+            error: None,
+            duration_ms: None,
+        };
+        let (id, initiator) = (event.request_id.clone(), event.initiator.clone());
+        Entry { serial: self.last_serial, id, began_at: event.time_stamp, initiator, request }
+    }
+
+    pub fn page_requested(&mut self, event: &RequestEvent) {
+        self.next_page = Some(Entry { initiator: None, ..self.entry_for(event) });
+    }
+
+    /// The log starts again with the new page's own request. Its first resources may be asked for before the commit
+    /// is reported.
+    pub fn page_committed(&mut self) {
+        let page = self.next_page.take();
+        self.entries.retain(|entry| page.as_ref().is_some_and(|page| entry.began_at >= page.answered_at()));
+        self.dropped = 0;
+        page.into_iter().for_each(|page| self.entries.push_front(page));
+    }
+
+    pub fn began(&mut self, event: &RequestEvent) {
+        // A redirect goes on under the same id. Its target may be another site's secret, so the first URL stays.
+        if event.url.starts_with("data:") || self.entries.iter().rev().any(|entry| entry.id == event.request_id) {
+            return;
+        }
+        let entry = self.entry_for(event);
+        self.entries.push_back(entry);
+        if self.entries.len() > MOST_REQUESTS {
+            self.entries.pop_front();
+            self.dropped += 1;
+        }
+    }
+
+    pub fn ended(&mut self, event: &RequestEvent) {
+        let mut entries = self.next_page.iter_mut().chain(self.entries.iter_mut().rev());
+        if let Some(Entry { request, began_at, .. }) = entries.find(|entry| entry.id == event.request_id) {
+            request.status = event.status_code.or(request.status);
+            request.error.clone_from(&event.error);
+            request.duration_ms = Some((event.time_stamp - *began_at) as u32);
+        }
+    }
+
+    /// Whether a request of one of these kinds, begun after `serial`, still runs.
+    pub fn is_running(&self, kinds: &[&str], serial: u32) -> bool {
+        let since = self.entries.iter().rev().take_while(|entry| entry.serial > serial);
+        since.filter(|entry| entry.request.duration_ms.is_none()).any(|entry| kinds.contains(&&*entry.request.kind))
+    }
+}
+
+impl Entry {
+    fn answered_at(&self) -> f64 {
+        self.began_at + f64::from(self.request.duration_ms.unwrap_or_default())
+    }
+}
