@@ -1,0 +1,133 @@
+//! The automation browser's process and temporary folder, neither of which outlives the server.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use anyhow::{Result, bail};
+use tablane_shared::json::to_text;
+use tempfile::TempDir;
+use tokio::process::{Child, Command};
+
+use super::Settings;
+use crate::bundle::{Family, host_manifest_in};
+use crate::{bridge, home};
+
+const PREFIX: &str = "tablane-";
+const LOCK: &str = "in-use";
+
+pub struct Scratch {
+    _lock: File,
+    folder: TempDir,
+}
+
+impl Scratch {
+    pub fn new() -> Result<Self> {
+        sweep();
+        let folder = tempfile::Builder::new().prefix(PREFIX).tempdir()?;
+        home::require_own(folder.path())?;
+        // The lock is taken before it has the name that a sweep looks for.
+        let lock = File::create(folder.path().join("new"))?;
+        lock.lock()?;
+        fs::rename(folder.path().join("new"), folder.path().join(LOCK))?;
+        Ok(Self { _lock: lock, folder })
+    }
+
+    pub fn at(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.folder.path().join(path)
+    }
+
+    pub fn sockets(&self) -> PathBuf {
+        self.at("run")
+    }
+
+    pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> Result<PathBuf> {
+        let path = self.at(path);
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        fs::write(&path, content)?;
+        Ok(path)
+    }
+
+    /// Has the browser start this very program as its bridge.
+    pub fn register_host(&self, family: Family, folder: &Path) -> Result<()> {
+        self.write(host_manifest_in(folder), family.host_manifest(&std::env::current_exe()?).to_string()).map(drop)
+    }
+
+    /// The bridge inherits this environment from the browser.
+    pub fn command(&self, program: &Path, settings: &Settings) -> Result<Command> {
+        let log = File::create(self.at("browser.log"))?;
+        let mut command = Command::new(program);
+        command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).env("TMPDIR", self.folder.path());
+        command
+            .env(bridge::PRIVATE_FOLDER_VARIABLE, self.sockets())
+            .env(bridge::FILES_VARIABLE, to_text(&settings.files));
+        // Firefox is given another home folder, and the bridge must still find the log.
+        command.env(home::HOME_VARIABLE, settings.home.data());
+        Ok(command)
+    }
+
+    pub fn last_words(&self, program: &Path) -> String {
+        let log = String::from_utf8_lossy(&fs::read(self.at("browser.log")).unwrap_or_default()).into_owned();
+        let last: Vec<&str> = log.lines().rev().take(3).collect();
+        format!("{} (its last output: {last:?})", program.display())
+    }
+}
+
+/// Removes the folders of servers that were killed with no chance to clean up.
+fn sweep() {
+    let entries = fs::read_dir(std::env::temp_dir()).into_iter().flatten().flatten();
+    for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX)) {
+        let is_abandoned = || File::open(entry.path().join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok());
+        if entry.file_type().is_ok_and(|kind| kind.is_dir())
+            && is_abandoned()
+            && home::require_own(&entry.path()).is_ok()
+        {
+            let _ = fs::remove_dir_all(entry.path());
+        }
+    }
+}
+
+pub struct Process {
+    browser: Child,
+    #[cfg(unix)]
+    watchdog: std::process::Child,
+}
+
+impl Process {
+    #[cfg(unix)]
+    pub fn spawn(mut command: Command, scratch: &Scratch) -> Result<Self> {
+        use std::os::unix::process::CommandExt;
+
+        // The shell's `read` returns when our end of its input closes, however this process ends. A process that is
+        // being killed can still write a file, hence the second try.
+        const SCRIPT: &str = r#"read _; kill -s KILL -- "-$1"; command -p rm -rf "$2" || { command -p sleep 1; command -p rm -rf "$2"; }"#;
+        let browser = command.process_group(0).kill_on_drop(true).spawn()?;
+        let mut watchdog = std::process::Command::new("/bin/sh");
+        watchdog
+            .args(["-c", SCRIPT, "tablane-watchdog", &browser.id().unwrap_or(u32::MAX).to_string()])
+            .arg(scratch.folder.path());
+        let watchdog =
+            watchdog.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn()?;
+        Ok(Self { browser, watchdog })
+    }
+
+    #[cfg(not(unix))]
+    pub fn spawn(mut command: Command, _: &Scratch) -> Result<Self> {
+        Ok(Self { browser: command.kill_on_drop(true).spawn()? })
+    }
+
+    pub async fn unless_it_exits<T>(&mut self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        tokio::select! {
+            outcome = work => outcome,
+            status = self.browser.wait() => bail!("it ended with {}", status?),
+        }
+    }
+}
+
+#[cfg(unix)]
+impl Drop for Process {
+    fn drop(&mut self) {
+        // Waiting closes the watchdog's input first.
+        let _ = self.watchdog.wait();
+    }
+}

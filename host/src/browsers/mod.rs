@@ -1,0 +1,225 @@
+//! Sends each call to the browser that it is meant for, and never to another.
+
+pub mod automation;
+mod link;
+pub mod live;
+
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex};
+
+use futures::future::join_all;
+use serde::de::DeserializeOwned;
+use serde_json::json;
+use tablane_shared::calls::{
+    GotoInput, GotoResult, InteractInput, InteractResult, Page, ReadInput, ReadResult, Route, TabsResult,
+};
+use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
+use tablane_shared::ids::{Lane, TabId};
+use tablane_shared::wire::{Request, Upload};
+
+use self::automation::Automation;
+use self::link::Link;
+use self::live::Live;
+use crate::server::Locked;
+
+pub struct Browsers {
+    live: Option<Live>,
+    automation: Option<Automation>,
+    navigation_ms: u32,
+    /// The live tabs that this agent has been told of, which automation ids keep clear of.
+    live_tabs: Mutex<HashSet<TabId>>,
+}
+
+/// A result whose tab ids can be rewritten.
+pub trait NamesTabs: DeserializeOwned {
+    fn tab_ids(&mut self) -> Vec<&mut TabId>;
+}
+
+impl NamesTabs for Page {
+    fn tab_ids(&mut self) -> Vec<&mut TabId> {
+        vec![&mut self.tab_id]
+    }
+}
+
+impl NamesTabs for TabsResult {
+    fn tab_ids(&mut self) -> Vec<&mut TabId> {
+        self.tabs.iter_mut().map(|tab| &mut tab.tab_id).collect()
+    }
+}
+
+impl NamesTabs for ReadResult {
+    fn tab_ids(&mut self) -> Vec<&mut TabId> {
+        self.page.tab_ids()
+    }
+}
+
+impl NamesTabs for GotoResult {
+    fn tab_ids(&mut self) -> Vec<&mut TabId> {
+        self.read.iter_mut().flat_map(ReadResult::tab_ids).chain([&mut self.page.tab_id]).collect()
+    }
+}
+
+impl NamesTabs for InteractResult {
+    fn tab_ids(&mut self) -> Vec<&mut TabId> {
+        let new_tab = self.receipt.new_tab.iter_mut().map(|tab| &mut tab.tab_id);
+        self.read.iter_mut().flat_map(ReadResult::tab_ids).chain([&mut self.page.tab_id]).chain(new_tab).collect()
+    }
+}
+
+impl Browsers {
+    pub fn new(live: Option<Live>, automation: Option<Automation>, navigation_ms: u32) -> Self {
+        Self { live, automation, navigation_ms, live_tabs: Mutex::default() }
+    }
+
+    fn live(&self) -> ToolResult<&Live> {
+        self.live.as_ref().ok_or_else(|| lane_is_off(Lane::Live, Lane::Automation))
+    }
+
+    fn automation(&self) -> ToolResult<&Automation> {
+        self.automation.as_ref().ok_or_else(|| lane_is_off(Lane::Automation, Lane::Live))
+    }
+
+    /// The lane for calls that have no way to name one.
+    pub fn default_lane(&self) -> Lane {
+        if self.automation.is_some() { Lane::Automation } else { Lane::Live }
+    }
+
+    pub async fn tabs(&self, route: Route) -> ToolResult<TabsResult> {
+        let (lane, mut listing) = (named_lane(route)?, TabsResult::default());
+        let mut links: Vec<(Lane, Arc<Link>)> = Vec::new();
+        let mut problems = Vec::new();
+        if route.client_id.is_some() {
+            links.push((Lane::Live, self.live()?.pick(route.client_id).await?));
+        } else if lane == Some(Lane::Live) || (lane.is_none() && self.live.is_some()) {
+            let connected = self.live()?.connected().await;
+            match (connected.links.is_empty(), lane) {
+                (true, Some(_)) => return Err(self.live()?.why_none(connected.problems)),
+                (true, None) => problems.push(self.live()?.why_none(connected.problems)),
+                (false, _) => problems = connected.problems,
+            }
+            links.extend(connected.links.into_iter().map(|link| (Lane::Live, link)));
+        }
+        if lane == Some(Lane::Automation) {
+            self.automation()?.main_link().await?;
+        }
+        if let Some(automation) = self.automation.as_ref().filter(|_| lane != Some(Lane::Live)) {
+            links.extend(automation.links().into_iter().map(|link| (Lane::Automation, link)));
+        }
+        let listings =
+            join_all(links.iter().map(|(lane, link)| self.send::<TabsResult>(*lane, link, Request::Tabs))).await;
+        for ((lane, link), part) in links.iter().zip(listings) {
+            listing.clients.extend((*lane == Lane::Live).then(|| link.browser.client.clone()));
+            match part {
+                Ok(part) => (listing.withheld, ()) = (listing.withheld + part.withheld, listing.tabs.extend(part.tabs)),
+                Err(error) if links.len() == 1 => return Err(error),
+                Err(error) => problems.push(error),
+            }
+        }
+        listing.problems =
+            Some(problems.into_iter().map(|problem| problem.message).collect::<Vec<_>>()).filter(|all| !all.is_empty());
+        Ok(listing)
+    }
+
+    pub async fn goto(&self, input: GotoInput) -> ToolResult<GotoResult> {
+        let lane = named_lane(input.route)?.unwrap_or(Lane::Automation);
+        let route = Route { lane: Some(lane), ..input.route };
+        if let Some(tab) = input.tab_id {
+            return self.on_tab(route, tab, Request::Goto(input)).await;
+        }
+        match lane {
+            Lane::Live if input.isolated => {
+                Err(ErrorCode::InvalidArguments.because("isolated tabs exist on the automation lane only."))
+            }
+            Lane::Live => self.send(lane, &self.live()?.pick(route.client_id).await?, Request::Goto(input)).await,
+            Lane::Automation if input.isolated => {
+                let link = self.automation()?.isolated_link().await?;
+                let opened = self.send(lane, &link, Request::Goto(input)).await;
+                if opened.as_ref().is_err_and(|error| error.retry.is_none()) {
+                    self.automation()?.end_isolation(&link).await;
+                }
+                opened
+            }
+            Lane::Automation => self.send(lane, &self.automation()?.main_link().await?, Request::Goto(input)).await,
+        }
+    }
+
+    pub async fn page(&self, route: Route, tab: TabId) -> ToolResult<Page> {
+        self.on_tab(route, tab, Request::Page(tab)).await
+    }
+
+    pub async fn read(&self, input: ReadInput) -> ToolResult<ReadResult> {
+        self.on_tab(input.route, input.tab_id, Request::Read(input)).await
+    }
+
+    pub async fn interact(&self, input: InteractInput, uploads: Vec<Upload>) -> ToolResult<InteractResult> {
+        let result: InteractResult = self.on_tab(input.route, input.tab_id, Request::Interact(input, uploads)).await?;
+        if result.receipt.closed.is_some() && result.page.lane == Lane::Automation {
+            self.automation()?.note_closed(result.page.tab_id).await;
+        }
+        Ok(result)
+    }
+
+    pub async fn on_tab<T: NamesTabs>(&self, route: Route, tab: TabId, mut request: Request) -> ToolResult<T> {
+        let is_automations = self.automation.as_ref().is_some_and(|automation| automation.has_given_out(tab));
+        let lane = match named_lane(route)? {
+            Some(lane) => lane,
+            None if is_automations && self.live_tabs.locked().contains(&tab) => {
+                return Err(ErrorCode::AmbiguousTab.because("Both lanes have a tab with that id. Give the lane."));
+            }
+            None if is_automations || self.live.is_none() => Lane::Automation,
+            None => Lane::Live,
+        };
+        let link = if lane == Lane::Automation {
+            let (link, own_id) = self.automation()?.tab(tab)?;
+            request.tab_id().into_iter().for_each(|id| *id = own_id);
+            link
+        } else {
+            let is_unknown = |error: &ToolError| error.code == ErrorCode::NoBrowser && named_lane(route) == Ok(None);
+            let no_such_tab = |error: ToolError| {
+                ErrorCode::TabNotFound.because(format!("No automation tab has that id. {}", error.message))
+            };
+            self.live()?
+                .pick(route.client_id)
+                .await
+                .map_err(|error| if is_unknown(&error) { no_such_tab(error) } else { error })?
+        };
+        self.send(lane, &link, request).await
+    }
+
+    async fn send<T: NamesTabs>(&self, lane: Lane, link: &Arc<Link>, request: Request) -> ToolResult<T> {
+        let mut outcome = link.call::<T>(request, self.navigation_ms).await;
+        let mut live_tabs = self.live_tabs.locked();
+        let mut publish = |id: TabId| match self.automation.as_ref().filter(|_| lane == Lane::Automation) {
+            Some(automation) => automation.public_id(link, id, &live_tabs),
+            None => {
+                live_tabs.insert(id);
+                id
+            }
+        };
+        match &mut outcome {
+            Ok(result) => result.tab_ids().into_iter().for_each(|id| *id = publish(*id)),
+            Err(ToolError { retry: Some(retry), .. }) => {
+                retry.arguments["tabId"] = json!(retry.arguments["tabId"].as_i64().map(TabId).map(publish));
+                retry.arguments["lane"] = json!(lane);
+                if lane == Lane::Live {
+                    retry.arguments["clientId"] = json!(link.browser.client.client_id);
+                }
+            }
+            Err(_) => {}
+        }
+        outcome
+    }
+}
+
+fn named_lane(route: Route) -> ToolResult<Option<Lane>> {
+    match (route.lane, route.client_id) {
+        (Some(Lane::Automation), Some(_)) => Err(ErrorCode::InvalidArguments
+            .because("A clientId names a live browser; leave it out on the automation lane.")),
+        (_, Some(_)) => Ok(Some(Lane::Live)),
+        (lane, None) => Ok(lane),
+    }
+}
+
+fn lane_is_off(off: Lane, other: Lane) -> ToolError {
+    ErrorCode::NoBrowser.because(format!("This server was started without the {off} lane (--lanes). Use lane {other}."))
+}

@@ -1,0 +1,123 @@
+//! `doctor`: tries each link from the browser's registration to a page, and names the broken one with its fix.
+
+use std::path::Path;
+use std::process::Stdio;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use tablane_shared::calls::{GotoInput, TabsResult};
+use tablane_shared::grants::BrowserRun;
+use tablane_shared::urls;
+use tablane_shared::wire::{ExtensionHello, FromExtension, Request, ToExtension, version_mismatch};
+
+use crate::bridge::{self, native};
+use crate::browsers::automation::find::NONE_INSTALLED;
+use crate::browsers::live::Live;
+use crate::cli::say;
+use crate::home::{self, Home};
+use crate::install::{self, Registration, Selection, checks};
+use crate::server::{BrowserOptions, Options, Server};
+use crate::tools::Registry;
+use crate::{VERSION, compositions, grants_file};
+
+const AGENT: &str = "doctor";
+const HOST_ANSWERS_WITHIN: Duration = Duration::from_secs(20);
+
+struct Report {
+    is_sound: bool,
+}
+
+impl Report {
+    fn line(&mut self, link: &str, outcome: Result<String, impl std::fmt::Display>) -> Result<()> {
+        self.is_sound &= outcome.is_ok();
+        Ok(match outcome {
+            Ok(detail) => say!("ok    {link}: {detail}"),
+            Err(fault) => say!("FAIL  {link}: {fault:#}"),
+        }?)
+    }
+}
+
+pub async fn run(home: &Home, selection: &Selection) -> Result<bool> {
+    let mut report = Report { is_sound: true };
+    report
+        .line("runtime folder", home::private_folder(&home.sockets()).map(|()| home.sockets().display().to_string()))?;
+    report.line("grants", grants_file::load(home).map(|grants| format!("{} listed", grants.0.len())))?;
+    for fault in compositions::load_all(&Registry::built_in(&[], true), false, &[home.compositions()]).1 {
+        report.line("compositions", Err(fault))?;
+    }
+    let registrations = if selection.is_empty() { install::registered(home) } else { selection.registrations(home)? };
+    let mut can_connect = false;
+    if registrations.is_empty() {
+        report.line("host", Err(checks::NOT_INSTALLED))?;
+    }
+    for registration in &registrations {
+        let outcome = check_host(home, registration).await;
+        can_connect |= outcome.is_ok();
+        report.line(&format!("host for {}", registration.browser), outcome)?;
+    }
+
+    let connected = Live::new(home.clone(), AGENT.to_owned()).connected().await;
+    if can_connect && connected.links.is_empty() && connected.problems.is_empty() {
+        report.line("live browser", Err(checks::NOT_RUNNING))?;
+    }
+    connected.problems.iter().try_for_each(|problem| report.line("live browser", Err(&problem.message)))?;
+    for link in &connected.links {
+        let (client, listing) = (&link.browser.client, link.call::<TabsResult>(Request::Tabs, 0).await);
+        let describe = |listing: TabsResult| {
+            format!(
+                "{} {}, {} tabs granted and {} not",
+                client.browser,
+                client.version,
+                listing.tabs.len(),
+                listing.withheld
+            )
+        };
+        report.line("live browser", listing.map(describe).map_err(|error| error.message))?;
+    }
+
+    let server = Server::new(home.clone(), Options::automation_only(AGENT, BrowserOptions::default()))?;
+    match server.browsers.goto(GotoInput { url: Some(urls::BLANK.to_owned()), ..GotoInput::default() }).await {
+        // The live lane works without it.
+        Err(error) if error.message.contains(NONE_INSTALLED) => say!("note  automation browser: {NONE_INSTALLED}")?,
+        opened => report.line(
+            "automation browser",
+            opened.map(|_| "started, and opened a tab".to_owned()).map_err(|error| error.message),
+        )?,
+    }
+    Ok(report.is_sound)
+}
+
+async fn check_host(home: &Home, registration: &Registration) -> Result<String> {
+    let program = checks::program_of(registration).map_err(anyhow::Error::msg)?;
+    checks::extension_files(home, registration.family).map_err(anyhow::Error::msg)?;
+    let answer =
+        tokio::time::timeout(HOST_ANSWERS_WITHIN, host_version(&program)).await.context("it does not answer").flatten();
+    let version = answer.with_context(|| {
+        format!("{} does not start the host; was tablane moved? Run `tablane install`", program.display())
+    })?;
+    ensure!(version == VERSION, version_mismatch(VERSION, &version));
+    Ok(format!("{} starts it, and it answers", registration.manifest.display()))
+}
+
+/// Plays the browser's part, on a private socket so that no agent takes this for a browser.
+async fn host_version(program: &Path) -> Result<String> {
+    let sockets = tempfile::tempdir()?;
+    let mut command = tokio::process::Command::new(program);
+    command.arg("chrome-extension://doctor/").env(bridge::PRIVATE_FOLDER_VARIABLE, sockets.path()).kill_on_drop(true);
+    let mut host = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+    let (mut input, mut output) = host.stdin.take().zip(host.stdout.take()).context("the host has pipes")?;
+    let run = BrowserRun { profile: AGENT.to_owned(), run: AGENT.to_owned() };
+    let hello = ExtensionHello {
+        version: VERSION.to_owned(),
+        browser: AGENT.to_owned(),
+        browser_version: VERSION.to_owned(),
+        run,
+    };
+    native::send(&mut input, &FromExtension::Hello(hello)).await?;
+    let Some(Ok(ToExtension::Welcome { version, .. })) = native::receive(&mut output).await else {
+        bail!("it ended without a welcome")
+    };
+    drop(input);
+    host.wait().await?;
+    Ok(version)
+}

@@ -1,0 +1,167 @@
+//! Compositions: several tool calls that an agent makes as one, declared in TOML and checked when they load.
+
+mod check;
+mod grammar;
+mod run;
+mod source;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::tools::{Offer, Registry, Tool};
+
+pub const TOOL_PREFIX: &str = "keeper_compose_";
+const SHIPPED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/compositions.rs"));
+const SKILL_FILE: &str = "SKILL.md";
+const MOST_FILE_BYTES: u64 = 1 << 20;
+
+/// One that has passed its checks.
+pub struct Composition {
+    pub name: String,
+    description: String,
+    summary: String,
+    deferred: bool,
+    only_reads: bool,
+    /// The schema of its arguments.
+    input: Value,
+    defaults: Vec<(String, Value)>,
+    /// Each comes after those that it waits for.
+    nodes: Vec<Node>,
+}
+
+struct Node {
+    id: String,
+    tool: String,
+    input: Expression,
+    waits_for: Vec<String>,
+}
+
+enum Expression {
+    Literal(Value),
+    Param(String),
+    Output { node: String, pointer: String },
+    Object(Vec<(String, Expression)>),
+    Array(Vec<Expression>),
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Fault {
+    file: PathBuf,
+    line: Option<usize>,
+    cause: String,
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
+        write!(f, "{}{line}: {}", self.file.display(), self.cause)
+    }
+}
+
+impl Composition {
+    pub fn into_tool(self, defer: bool) -> Tool {
+        let own = Arc::new(self);
+        let composition = own.clone();
+        let handler = move |context, arguments| run::run(composition.clone(), context, arguments);
+        let mut tool =
+            Tool::untyped(&format!("{TOOL_PREFIX}{}", own.name), &own.description, own.input.clone(), handler);
+        (tool.summary, tool.only_reads) = (Some(own.summary.clone()), own.only_reads);
+        tool.offer = if defer && own.deferred { Offer::Deferred } else { Offer::Listed };
+        tool
+    }
+}
+
+/// A later folder's composition replaces an earlier one of its name. A bad file stops no other.
+pub fn load_all(tools: &Registry, with_shipped: bool, folders: &[PathBuf]) -> (Vec<Composition>, Vec<Fault>) {
+    let shipped = SHIPPED.iter().filter(|_| with_shipped).map(|(name, text)| {
+        let path = Path::new(name).join(SKILL_FILE);
+        (parse(&path, text, tools), path)
+    });
+    let mut layers = vec![shipped.collect::<Vec<_>>()];
+    layers.extend(
+        folders.iter().map(|folder| files_in(folder).into_iter().map(|path| (load(&path, tools), path)).collect()),
+    );
+    let (mut loaded, mut faults) = (Vec::<Composition>::new(), Vec::new());
+    for layer in layers {
+        let (own, layer_faults) = without_duplicates(layer);
+        loaded.retain(|earlier| own.iter().all(|later| later.name != earlier.name));
+        loaded.extend(own);
+        faults.extend(layer_faults);
+    }
+    (loaded, faults)
+}
+
+type Loaded = (Result<Vec<Composition>, Fault>, PathBuf);
+
+fn without_duplicates(files: Vec<Loaded>) -> (Vec<Composition>, Vec<Fault>) {
+    let (mut kept, mut faults) = (Vec::<(Composition, PathBuf)>::new(), Vec::new());
+    for (outcome, file) in files {
+        for composition in outcome.map_err(|fault| faults.push(fault)).unwrap_or_default() {
+            match kept.iter().find(|(other, _)| other.name == composition.name) {
+                Some((_, first)) => {
+                    let cause = format!("duplicate composition {:?}: {} has it too", composition.name, first.display());
+                    faults.push(Fault { file: file.clone(), line: None, cause });
+                }
+                None => kept.push((composition, file.clone())),
+            }
+        }
+    }
+    (kept.into_iter().map(|(composition, _)| composition).collect(), faults)
+}
+
+/// `NAME.toml`, `SKILL.md` and `NAME/SKILL.md`, in any letter case.
+pub fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let entries = |folder: &Path| {
+        let visible = std::fs::read_dir(folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
+        visible.map(|entry| entry.path()).collect::<Vec<_>>()
+    };
+    let is_skill = |path: &PathBuf| path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(SKILL_FILE));
+    let (folders, mut files): (Vec<_>, Vec<_>) = entries(folder).into_iter().partition(|path| path.is_dir());
+    files.retain(|path| is_skill(path) || has_extension(path, "toml"));
+    files.extend(folders.iter().flat_map(|folder| entries(folder)).filter(is_skill));
+    files.sort();
+    files
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
+pub fn load(path: &Path, tools: &Registry) -> Result<Vec<Composition>, Fault> {
+    let fault = |cause: String| Fault { file: path.to_owned(), line: None, cause };
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)
+        .and_then(|file| file.take(MOST_FILE_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|error| fault(error.to_string()))?;
+    if bytes.len() as u64 > MOST_FILE_BYTES {
+        return Err(fault(format!("it is larger than {} MiB", MOST_FILE_BYTES >> 20)));
+    }
+    parse(
+        path,
+        str::from_utf8(&bytes).map_err(|error| fault(format!("it is not UTF-8 text ({error}); save it as UTF-8")))?,
+        tools,
+    )
+}
+
+fn parse(path: &Path, text: &str, tools: &Registry) -> Result<Vec<Composition>, Fault> {
+    let fault = |line, cause| Fault { file: path.to_owned(), line: Some(line), cause };
+    let text = text.trim_start_matches('\u{feff}');
+    let source = match has_extension(path, "md") {
+        true => source::of_skill(text).map_err(|(line, cause)| fault(line, cause))?,
+        false => source::Source { toml: text.to_owned(), first_line: 1, summary: None },
+    };
+    let at = |offset: usize, cause| fault(source.first_line + source::line_breaks_before(&source.toml, offset), cause);
+    let file: grammar::File = toml::from_str(&source.toml)
+        .map_err(|error| at(error.span().unwrap_or_default().start, error.message().to_owned()))?;
+    check::file(file, source.summary.as_deref(), tools).map_err(|(offset, cause)| at(offset, cause))
+}

@@ -1,0 +1,127 @@
+//! Where Tablane keeps its files, and how it keeps them from other users.
+
+use std::fs::{DirBuilder, OpenOptions};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+pub const HOME_VARIABLE: &str = "TABLANE_HOME";
+
+#[derive(Clone, Debug)]
+pub struct Home {
+    settings: PathBuf,
+    data: PathBuf,
+}
+
+impl Home {
+    pub fn find() -> Result<Self> {
+        if let Some(folder) = Self::chosen()? {
+            return Ok(Self { settings: folder.clone(), data: folder });
+        }
+        let user = user_folders()?;
+        // MCP clients start servers without the XDG variables, so a path that depended on them would differ between
+        // the browser's side and the agent's.
+        let (settings, data) = match cfg!(any(target_os = "macos", windows)) {
+            true => (user.data_local_dir().to_owned(), user.data_local_dir().to_owned()),
+            false => (user.home_dir().join(".config"), user.home_dir().join(".local/share")),
+        };
+        Ok(Self { settings: settings.join("tablane"), data: data.join("tablane") })
+    }
+
+    /// The folder that `TABLANE_HOME` names.
+    pub fn chosen() -> io::Result<Option<PathBuf>> {
+        std::env::var_os(HOME_VARIABLE).filter(|folder| !folder.is_empty()).map(std::path::absolute).transpose()
+    }
+
+    pub fn grants(&self) -> PathBuf {
+        self.settings.join("grants.toml")
+    }
+
+    pub fn compositions(&self) -> PathBuf {
+        self.settings.join("compositions")
+    }
+
+    pub fn data(&self) -> &Path {
+        &self.data
+    }
+
+    pub fn sockets(&self) -> PathBuf {
+        self.data.join("run")
+    }
+
+    pub fn extension(&self) -> PathBuf {
+        self.data.join("extension")
+    }
+
+    pub fn logs(&self) -> PathBuf {
+        self.data.join("logs")
+    }
+
+    pub fn downloads(&self) -> PathBuf {
+        self.data.join("downloads")
+    }
+}
+
+pub fn user_folders() -> Result<directories::BaseDirs> {
+    directories::BaseDirs::new().context("there is no home folder; set TABLANE_HOME")
+}
+
+/// Makes a folder that only its owner can enter, and refuses one that belongs to someone else.
+pub fn private_folder(path: &Path) -> Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path).with_context(|| format!("cannot make {}", path.display()))?;
+    require_own(path)
+}
+
+#[cfg(unix)]
+pub fn require_own(folder: &Path) -> Result<()> {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+
+    let found = folder.metadata().with_context(|| format!("cannot open {}", folder.display()))?;
+    anyhow::ensure!(
+        found.uid() == rustix::process::geteuid().as_raw(),
+        "{} belongs to another user, so it is not used; remove it, or set TABLANE_HOME",
+        folder.display()
+    );
+    if found.mode() & 0o077 != 0 {
+        std::fs::set_permissions(folder, PermissionsExt::from_mode(found.mode() & 0o700))?;
+    }
+    Ok(())
+}
+
+/// A user's local application data is theirs alone by inheritance.
+#[cfg(not(unix))]
+pub fn require_own(_: &Path) -> Result<()> {
+    Ok(())
+}
+
+pub fn private_file() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.create(true).append(true).clone()
+}
+
+/// Replaces a file in one step, so that no reader sees half of it. Only its owner can read it.
+pub fn write_atomically(path: &Path, content: &[u8]) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let folder = path.parent().unwrap_or(Path::new("."));
+        std::fs::create_dir_all(folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(content)?;
+        file.as_file().sync_all()?;
+        file.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// `None` if there is no such file.
+pub fn read_if_there(path: &Path) -> io::Result<Option<String>> {
+    match std::fs::read_to_string(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        read => read.map(Some),
+    }
+}

@@ -1,0 +1,33 @@
+//! Ready configuration for the common MCP clients.
+
+use std::path::Path;
+
+use anyhow::Result;
+use serde_json::json;
+
+use crate::cli::say;
+use crate::home::{HOME_VARIABLE, Home};
+
+pub fn print(program: &Path) -> Result<()> {
+    let program = program.to_string_lossy();
+    let mut server = json!({ "command": program, "args": ["mcp"] });
+    let mut words = vec!["mcp", "add", "tablane"];
+    let variable = Home::chosen()?.map(|folder| {
+        server["env"] = json!({ HOME_VARIABLE: folder.to_string_lossy() });
+        format!("{HOME_VARIABLE}={}", folder.display())
+    });
+    words.extend(variable.iter().flat_map(|variable| ["--env", variable]));
+    words.extend(["--", &program, "mcp"]);
+    let add = shlex::try_join(words)?;
+    say!("\nThen give it to your agent:")?;
+    say!("  Claude Code:\n    claude {add}")?;
+    say!("  Codex:\n    codex {add}")?;
+    say!(
+        "  Claude Desktop (claude_desktop_config.json) and Cursor (~/.cursor/mcp.json):\n    {}",
+        json!({ "mcpServers": { "tablane": server } })
+    )?;
+    server["type"] = json!("stdio");
+    say!("  VS Code (.vscode/mcp.json):\n    {}", json!({ "servers": { "tablane": server } }))?;
+    say!("\nAgents see no site until you allow it, in the toolbar popup or with `tablane allow example.com`.")?;
+    Ok(())
+}

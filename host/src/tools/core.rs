@@ -1,0 +1,109 @@
+//! The four core tools.
+
+use serde_json::Value;
+use tablane_shared::action::Act;
+use tablane_shared::calls::{
+    Action, GotoInput, GotoResult, InteractInput, InteractResult, Mode, ReadInput, ReadResult, Route, TabsResult,
+};
+use tablane_shared::error::{ErrorCode, Retry, ToolError, ToolResult};
+use tablane_shared::reader::LEGEND;
+use tablane_shared::urls;
+
+use super::{Context, Reply, Tool};
+
+const READ: &str = "BrowserRead";
+const LONGEST_TEXT: usize = 500;
+
+pub fn tools(allow_eval: bool) -> Vec<Tool> {
+    let mut interact = Tool::new(
+        "BrowserInteract",
+        "Act on a node from a read. Waits for the page and returns what changed, so a further read is rarely needed. \
+         follow_link opens a link's href without click handlers and returns at once, unless you set read. \
+         If effect is not none, never repeat a failed action unseen.",
+        interact,
+    );
+    if let (false, Some(Value::Array(actions))) = (allow_eval, interact.input.pointer_mut("/properties/action/enum")) {
+        actions.retain(|action| *action != "eval");
+    }
+    let read_description = format!(
+        "Read a tab. scene (default): all that a person could see, main content first. regions: landmarks to use as \
+         scope. text: the main content as Markdown. changes: since your last read. {LEGEND}"
+    );
+    vec![
+        Tool::new(
+            "BrowserTabs",
+            "List tabs. Lane live is the operator's own logged-in browser; automation is a throw-away one.",
+            tabs,
+        )
+        .reading_only(),
+        Tool::new(
+            "BrowserGoto",
+            "Open a url, or move in history. Without tabId it opens a tab. Automation lane unless lane or clientId is given. \
+             Set read to get the page too.",
+            goto,
+        ),
+        Tool::new(READ, &read_description, read).reading_only().finishing_with(add_retry),
+        interact,
+    ]
+}
+
+fn require(holds: bool, otherwise: &str) -> ToolResult<()> {
+    if holds { Ok(()) } else { Err(ErrorCode::InvalidArguments.because(otherwise)) }
+}
+
+async fn tabs(context: Context, route: Route) -> ToolResult<TabsResult> {
+    context.server.browsers.tabs(route).await
+}
+
+pub async fn goto(context: Context, input: GotoInput) -> ToolResult<GotoResult> {
+    require(input.url.is_some() != input.history.is_some(), "Give either url or history.")?;
+    require(input.history.is_none() || input.tab_id.is_some(), "history needs a tabId.")?;
+    require(!input.isolated || input.tab_id.is_none(), "isolated opens a new tab, so leave out tabId.")?;
+    require(input.isolated || input.cookies.is_empty(), "cookies can be set for an isolated tab only.")?;
+    // Before a browser is started for it.
+    input.url.as_deref().map(urls::openable).transpose()?;
+    context.server.browsers.goto(input).await
+}
+
+async fn read(context: Context, input: ReadInput) -> ToolResult<ReadResult> {
+    let spec = &input.spec;
+    for text in [&spec.wait_for, &spec.wait_gone].into_iter().flatten() {
+        require(!text.trim().is_empty(), "waitFor and waitGone take some text.")?;
+    }
+    for text in [&spec.wait_for, &spec.wait_gone, &spec.query].into_iter().flatten() {
+        require(
+            text.chars().count() <= LONGEST_TEXT,
+            &format!("query, waitFor and waitGone take at most {LONGEST_TEXT} characters."),
+        )?;
+    }
+    require(
+        spec.mode == Mode::Screenshot || !(spec.marks || spec.full_page),
+        "marks and fullPage need mode screenshot.",
+    )?;
+    context.server.browsers.read(input).await
+}
+
+/// The retry is the caller's own arguments, less what made them fail.
+fn add_retry(reply: Reply, mut arguments: Value) -> Reply {
+    match reply.error.as_ref().map(|error| error.code) {
+        Some(ErrorCode::NavigationPending) => {}
+        Some(ErrorCode::UrlMismatch) => {
+            drop(arguments.as_object_mut().map(|fields| fields.shift_remove("expectedUrl")))
+        }
+        _ => return reply,
+    }
+    let retry = Some(Box::new(Retry { tool: READ.to_owned(), arguments }));
+    reply.error.clone().map_or(reply, |error| ToolError { retry, ..error }.into())
+}
+
+pub async fn interact(context: Context, input: InteractInput) -> ToolResult<InteractResult> {
+    Act::all_of(&input)?;
+    let steps_that = |action| input.all_steps().iter().filter(move |step| step.action == Some(action));
+    require(
+        context.server.allows_eval || steps_that(Action::Eval).count() == 0,
+        "eval needs a server started with --allow-eval.",
+    )?;
+    let uploads =
+        context.server.upload_folders.read_uploads(steps_that(Action::Upload).flat_map(|step| &step.files))?;
+    context.server.browsers.interact(input, uploads).await
+}

@@ -1,0 +1,171 @@
+//! The tool registry. A tool is a typed input, a typed result and a text rendering; its schema, its argument check,
+//! the composition checker, the command line and docs/tools.md all come from that one definition.
+
+pub mod arguments;
+pub mod core;
+mod keeper;
+#[cfg(test)]
+mod manual;
+mod reply;
+pub mod schema;
+
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex};
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use tablane_shared::calls::DEFAULT_MAX_TOKENS;
+use tablane_shared::error::{ErrorCode, ToolResult};
+
+pub use self::reply::{Output, Reply};
+use crate::compositions::Composition;
+use crate::server::{Locked, Server, Toolset};
+use crate::toolsets;
+
+/// Reports how many of how many parts of a call are done.
+pub type Progress = Arc<dyn Fn(usize, usize) -> BoxFuture<'static, ()> + Send + Sync>;
+
+#[derive(Clone)]
+pub struct Context {
+    pub server: Arc<Server>,
+    pub progress: Option<Progress>,
+}
+
+type Handler = Box<dyn Fn(Context, Value) -> BoxFuture<'static, Reply> + Send + Sync>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Offer {
+    Listed,
+    /// Callable, and listed once a search has named it.
+    Deferred,
+    /// Callable, but of no use to list.
+    Unlisted,
+    /// For compositions only: its toolset is off.
+    Off,
+}
+
+pub struct Tool {
+    pub name: String,
+    pub description: String,
+    /// What a search matches and returns. Only compositions have one.
+    pub summary: Option<String>,
+    pub input: Value,
+    pub output: fn() -> Value,
+    pub only_reads: bool,
+    pub offer: Offer,
+    handler: Handler,
+}
+
+impl Tool {
+    pub fn new<I, O, F>(name: &str, description: &str, run: fn(Context, I) -> F) -> Self
+    where
+        I: DeserializeOwned + JsonSchema + 'static,
+        O: Output + JsonSchema,
+        F: Future<Output = ToolResult<O>> + Send + 'static,
+    {
+        let handler = move |context, arguments: Value| {
+            let budget = arguments["maxTokens"].as_u64().map_or(DEFAULT_MAX_TOKENS, |tokens| tokens as usize);
+            let running = arguments::parse(arguments).map(|input| run(context, input));
+            async move { Reply::of(async { running?.await }.await, budget) }
+        };
+        Self { output: schema::of_result::<O>, ..Self::untyped(name, description, schema::of_input::<I>(), handler) }
+    }
+
+    pub fn untyped<F>(
+        name: &str,
+        description: &str,
+        input: Value,
+        run: impl Fn(Context, Value) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Reply> + Send + 'static,
+    {
+        Self {
+            name: name.to_owned(),
+            description: description.to_owned(),
+            summary: None,
+            input,
+            output: || Value::Null,
+            only_reads: false,
+            offer: Offer::Listed,
+            handler: Box::new(move |context, arguments| run(context, arguments).boxed()),
+        }
+    }
+
+    pub fn reading_only(self) -> Self {
+        Self { only_reads: true, ..self }
+    }
+
+    /// Passes each reply, with the call's arguments, through `finish`.
+    pub fn finishing_with(self, finish: fn(Reply, Value) -> Reply) -> Self {
+        let inner = self.handler;
+        let handler = move |context, arguments: Value| {
+            inner(context, arguments.clone()).map(move |reply| finish(reply, arguments)).boxed()
+        };
+        Self { handler: Box::new(handler), ..self }
+    }
+
+    pub async fn call(&self, context: Context, mut arguments: Value) -> Reply {
+        match arguments::conform(&mut arguments, &self.input) {
+            Ok(()) => (self.handler)(context, arguments).await,
+            Err(fault) => ErrorCode::InvalidArguments.because(format!("{}: {fault}", self.name)).into(),
+        }
+    }
+}
+
+pub struct Registry {
+    tools: Vec<Tool>,
+    /// The deferred tools that a search has named.
+    revealed: Mutex<HashSet<String>>,
+}
+
+impl Registry {
+    pub fn built_in(enabled: &[Toolset], allow_eval: bool) -> Self {
+        let offered = |toolset, tools: Vec<Tool>| {
+            let offer = if enabled.contains(&toolset) { Offer::Listed } else { Offer::Off };
+            tools.into_iter().map(move |tool| Tool { offer, ..tool })
+        };
+        let tools = offered(Toolset::Core, core::tools(allow_eval))
+            .chain(offered(Toolset::Navigation, toolsets::navigation::tools()));
+        Self { tools: tools.collect(), revealed: Mutex::default() }
+    }
+
+    pub fn add_compositions(&mut self, compositions: Vec<Composition>, defer: bool) {
+        if !compositions.is_empty() {
+            self.tools.extend(compositions.into_iter().map(|composition| composition.into_tool(defer)));
+            let deferred: Vec<&str> =
+                self.tools.iter().filter(|tool| tool.offer == Offer::Deferred).map(|tool| tool.name.as_str()).collect();
+            let keepers = keeper::tools(&deferred);
+            self.tools.extend(keepers);
+        }
+    }
+
+    /// Any tool, offered or not.
+    pub fn get(&self, name: &str) -> Option<&Tool> {
+        self.tools.iter().find(|tool| tool.name == name)
+    }
+
+    pub fn all(&self) -> &[Tool] {
+        &self.tools
+    }
+
+    pub fn callable(&self, name: &str) -> ToolResult<&Tool> {
+        let callable = || self.tools.iter().filter(|tool| tool.offer != Offer::Off);
+        callable().find(|tool| tool.name == name).ok_or_else(|| {
+            let names: Vec<&str> = callable().map(|tool| tool.name.as_str()).collect();
+            ErrorCode::InvalidArguments
+                .because(format!("There is no tool {name:?}. The tools are: {}.", names.join(", ")))
+        })
+    }
+
+    pub fn listed(&self, with_revealed: bool) -> Vec<&Tool> {
+        let revealed = self.revealed.locked();
+        self.tools
+            .iter()
+            .filter(|tool| tool.offer == Offer::Listed || (with_revealed && revealed.contains(&tool.name)))
+            .collect()
+    }
+}
