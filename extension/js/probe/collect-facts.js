@@ -2,6 +2,8 @@
 // so each is asked only where the answer can matter.
 
 const NO_COLOUR = "rgba(0, 0, 0, 0)";
+/** The text of a taller block is measured, to know which of it is in view. */
+const MAX_TEXT_BLOCK_HEIGHT = 400;
 const MAX_FAINT_BOXES = 200;
 
 /** @param {FactSheet} sheet @param {Visit} visit @param {CSSStyleDeclaration} style @param {string} display @param {string} tag */
@@ -17,22 +19,42 @@ function reportPaint(sheet, visit, style, display, tag) {
   if (position === "absolute" || position === "fixed") sheet.fact(index, ":clip", style.clip, "auto");
   sheet.fact(index, ":clip-path", style.clipPath, "none");
   sheet.fact(index, ":filter", style.filter, "none");
-  if (tag !== "a" || !element.hasAttribute("href")) sheet.fact(index, ":cursor", style.cursor, "auto");
+  if (!visit.inControl) sheet.fact(index, ":cursor", style.cursor, "auto");
   if (tag === "html") sheet.fact(index, ":color-scheme", style.colorScheme, "normal");
   if (tag === "html" || tag === "body") sheet.fact(index, ":direction", style.direction, "ltr");
-  for (const side of ["::before", "::after"]) {
-    const generated = getComputedStyle(element, side);
-    const { content } = generated;
-    if (content !== "none" && content !== "normal" && generated.display !== "none") sheet.fact(index, side, content, '""');
-  }
   if (display === "inline") return;
   const { overflow } = style;
   sheet.fact(index, ":overflow", overflow, "visible");
+  const { width = 0, height = 0 } = visit.box ?? {};
+  visit.boundsText = overflow === "visible" && width > 8 && height > 8 && height < MAX_TEXT_BLOCK_HEIGHT;
   sheet.fact(index, ":content-visibility", style.contentVisibility, "visible");
   if (/auto|scroll/.test(overflow)) {
     const { scrollLeft, scrollTop, scrollWidth, scrollHeight, clientWidth, clientHeight } = element;
     sheet.fact(index, ":scroll", `${scrollLeft} ${scrollTop} ${scrollWidth - clientWidth} ${scrollHeight - clientHeight}`);
   }
+}
+
+/**
+ * Asking for a pseudo-element costs as much as all the rest, so one element answers for its kind when it has none.
+ * @param {Collector} collector @param {Visit} visit @param {string} tag
+ */
+function reportGenerated({ sheet, plainKinds }, { index, element, kind, ownKind }, tag) {
+  const fullKind = mix(mix(kind, 0), ownKind);
+  // A label's generated text often follows the state of its field.
+  if (plainKinds.has(fullKind) && tag !== "label") return;
+  let isPlain = true;
+  for (const side of ["::before", "::after"]) {
+    const style = getComputedStyle(element, side);
+    const { content } = style;
+    if (!/"[^"]*[^"\s][^"]*"|attr\(/.test(content)) continue;
+    isPlain &&= !/[\p{L}\p{N}\p{Sc}*%]/u.test(content);
+    if (style.display === "none" || style.visibility !== "visible" || style.opacity === "0") continue;
+    // Firefox leaves `attr()` as it is written.
+    const quote = (/** @type {string} */ _, /** @type {string} */ name) => JSON.stringify(element.getAttribute(name) ?? "");
+    sheet.fact(index, side, content.replace(/attr\(([\w-]+)\)/g, quote));
+    sheet.fact(index, ":generated-ink", style.fontSize === "0px" ? NO_COLOUR : style.webkitTextFillColor);
+  }
+  if (isPlain) plainKinds.add(fullKind);
 }
 
 /** @param {Animation} animation */
@@ -46,6 +68,8 @@ function endsOpaque({ effect, playState }) {
  */
 function reportInk(sheet, visit, style) {
   visit.inked = true;
+  // An inline box moves with an indent; a block does not.
+  if (visit.boundsText && !visit.inline) visit.boundsText = style.textIndent === "0px";
   const ink = visit.element instanceof SVGElement ? style.fill : style.webkitTextFillColor;
   sheet.fact(visit.index, ":ink", ink, "rgb(0, 0, 0)");
   sheet.fact(visit.index, ":font-size", style.fontSize, "16px");
@@ -105,14 +129,14 @@ function reportState(collector, element, tag, index) {
     case "textarea":
     case "select":
       if (element.type === "hidden" || !element.validity) break;
-      if (isSecret(element)) sheet.fact(index, ":secret", element.value ? "filled" : "");
+      if (isSecret(element, collector.labels.get(element) ?? [])) sheet.fact(index, ":secret", element.value ? "filled" : "");
       else if (element.files) sheet.fact(index, ":value", Array.from(element.files, (file) => file.name).join(", "), "");
       else sheet.fact(index, ":value", element.value, "");
       sheet.flag(index, ":checked", element.checked);
       sheet.flag(index, ":mixed", element.indeterminate);
       // A browser's own message can quote the value.
       if (element.matches(":user-invalid") || (element.willValidate && !element.validity.valid && !element.validity.valueMissing)) {
-        sheet.fact(index, ":invalid", isSecret(element) ? "" : element.validationMessage);
+        sheet.fact(index, ":invalid", secretFields.has(element) ? "" : element.validationMessage);
       }
       break;
     case "option":
@@ -128,8 +152,10 @@ function reportState(collector, element, tag, index) {
     case "dialog":
       sheet.flag(index, ":modal", element.matches(":modal"));
       break;
-    case "use":
-      sheet.fact(index, "href", element.href?.baseVal ?? "", "");
+    case "embed":
+    case "object":
+      // It can show another site. A document that is itself a PDF is embedded this way too.
+      sheet.flag(index, ":plugin", document.contentType.includes("html") && (tag === "embed" || !!element.contentWindow));
       break;
     case "iframe":
     case "frame":

@@ -14,13 +14,9 @@ const ID_REFERENCES = wordSet("aria-labelledby aria-describedby aria-errormessag
 const NEVER_RENDERED = wordSet("head script style template noscript link meta defs symbol desc metadata");
 /** Elements whose children are fallback content, or are reported as their value. */
 const CHILDLESS = wordSet("textarea iframe frame video audio canvas img input progress meter");
+/** Elements that have no box, but count as content. */
+const BOXLESS = wordSet("option optgroup title area");
 const SHADOW_HOSTS = wordSet("article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span");
-const SECRET_PURPOSE = /password|cc-number|cc-csc|one-time-code/i;
-const SECRET_NAME = new RegExp(
-  "pass ?(word|code|phrase)|passwd|\\b(pwd|pin|[th]?otp|2fa|mfa|csc|ccn)\\b|\\bcv[cv]|(card|\\bcc) ?(num|no\\b)|" +
-    "credit ?card$|(security|verification|one ?time|auth\\w*|sms) ?code",
-  "i",
-);
 
 /**
  * A form's fields shadow its properties (`<input name=firstChild>`), so the walk reads through the prototypes.
@@ -35,29 +31,8 @@ const domGetters = {
 };
 const domMethods = Element.prototype;
 
-/** @type {WeakSet<Element>} */
-const secretFields = new WeakSet();
-
-/** Keeps a field secret for good, whatever its type becomes. @param {Element} element */
-function noteSecret(element) {
-  secretFields.add(element);
-}
-
-/** Whether the field holds a password, a card number, a CVC or a one-time code. @param {Element} element */
-function isSecret(element) {
-  if (secretFields.has(element)) return true;
-  if (!(element instanceof HTMLInputElement)) return false;
-  if (!["password", "text", "tel", "number"].includes(element.type)) return false;
-  const labels = Array.from(element.labels ?? [], (label) => label.textContent);
-  const names = [element.name, element.id, element.placeholder, element.ariaLabel, ...labels];
-  const secret =
-    element.type === "password" ||
-    SECRET_PURPOSE.test(element.getAttribute("autocomplete") ?? "") ||
-    names.some((name) => SECRET_NAME.test((name ?? "").replace(/([a-z])([A-Z])/g, "$1 $2").replace(/[_-]/g, " "))) ||
-    /disc|circle|square/.test(getComputedStyle(element).getPropertyValue("-webkit-text-security"));
-  if (secret) noteSecret(element);
-  return secret;
-}
+/** @param {number} hash @param {number} value */
+const mix = (hash, value) => (Math.imul(hash, 0x01000193) + value + 1) & 0x3fffffff;
 
 /** The report under construction. */
 class FactSheet {
@@ -125,6 +100,11 @@ class FactSheet {
  * @property {CSSStyleDeclaration | null} style
  * @property {DOMRect | undefined} box
  * @property {string} backdrop The nearest background colour.
+ * @property {number} kind A hash of what selectors usually go by: its tag, its attributes, and those of its parent.
+ * @property {number} ownKind The same without its id or its parent.
+ * @property {boolean} inControl Whether it is, or is in, a link or a button.
+ * @property {boolean} inline
+ * @property {boolean} boundsText Whether its box tells where its text is.
  * @property {boolean} inked Whether the paint of its text has been reported.
  */
 
@@ -134,6 +114,8 @@ class Collector {
   range = document.createRange();
   /** @type {Map<Element, Visit>} */ visits = new Map();
   /** Elements that names or uploads need even if they are not displayed. @type {Element[]} */ wanted = [];
+  /** @type {Map<Element | null, Element[]>} */ labels = new Map();
+  /** The kinds of element that turned out to have no generated text. @type {Set<number>} */ plainKinds = new Set();
   /** Elements whose text is near the colour of its background. @type {Visit[]} */ faint = [];
 
   /** @param {number} maxElements */
@@ -184,14 +166,19 @@ class Collector {
 
   /** @param {Document | ShadowRoot} root */
   enterRoot(root) {
-    for (const element of root.querySelectorAll("label[for], input[type=file]")) this.wanted.push(element);
+    for (const element of root.querySelectorAll("label, input[type=file]")) {
+      this.wanted.push(element);
+      if (!(element instanceof HTMLLabelElement)) continue;
+      const known = this.labels.get(element.control);
+      if (known) known.push(element);
+      else this.labels.set(element.control, [element]);
+    }
   }
 
   /** @param {Element} element @param {string} tag @param {Visit | null} parent @param {boolean} displayed */
   element(element, tag, parent, displayed) {
     const { sheet } = this;
-    // A drop-down's options and an icon's title have no box, but count as content.
-    const boxless = tag === "option" || tag === "optgroup" || tag === "title" || (parent !== null && !parent.style);
+    const boxless = BOXLESS.has(tag) || (parent !== null && !parent.style);
     const style = displayed && !boxless ? getComputedStyle(element) : null;
     const display = style ? style.display : "none";
     if (style && display === "none" && tag !== "input") return null;
@@ -199,26 +186,50 @@ class Collector {
     const box = shown ? domMethods.getBoundingClientRect.call(element) : undefined;
     const index = sheet.node(parent ? parent.index : -1, sheet.intern(tag), handleOf(element), box);
     /** @type {Visit} */
-    const visit = { index, element, parent, style: shown, box, backdrop: parent?.backdrop ?? "", inked: false };
+    const visit = {
+      index,
+      element,
+      parent,
+      style: shown,
+      box,
+      backdrop: parent?.backdrop ?? "",
+      kind: parent?.ownKind ?? 0,
+      ownKind: sheet.intern(tag),
+      inControl: tag === "button" || !!parent?.inControl,
+      inline: display === "inline",
+      boundsText: display === "inline",
+      inked: false,
+    };
     this.visits.set(element, visit);
     sheet.fact(index, ":display", display, "block");
-    this.attributes(element, index);
+    if (domMethods.hasAttributes.call(element)) this.attributes(visit);
     if (shown) reportPaint(sheet, visit, shown, display, tag);
+    if (shown && !CHILDLESS.has(tag)) reportGenerated(this, visit, tag);
     reportState(this, element, tag, index);
     return visit;
   }
 
-  /** @param {Element} element @param {number} index */
-  attributes(element, index) {
-    if (!domMethods.hasAttributes.call(element)) return;
-    for (const name of domMethods.getAttributeNames.call(element)) {
+  /** @param {Visit} visit */
+  attributes(visit) {
+    const { sheet } = this;
+    const { element, index } = visit;
+    for (const written of domMethods.getAttributeNames.call(element)) {
+      const name = written.startsWith("xlink:") ? written.slice("xlink:".length) : written;
+      visit.ownKind = mix(visit.ownKind, sheet.intern(name));
       if (!REPORTED_ATTRIBUTES.has(name) && !name.startsWith("aria-")) continue;
-      const value = domMethods.getAttribute.call(element, name) ?? "";
+      const value = domMethods.getAttribute.call(element, written) ?? "";
       if (ID_REFERENCES.has(name)) {
         const root = /** @type {Document} */ (Node.prototype.getRootNode.call(element));
         this.refer(index, name, value.split(/\s+/).map((id) => root.getElementById(id)));
+      } else if (name === "href" || name === "src") {
+        visit.inControl ||= name === "href";
+        sheet.facts.push(index, sheet.intern(name), sheet.string(value.startsWith("data:") ? "data:" : value));
       } else {
-        this.sheet.fact(index, name, value.startsWith("data:") ? "data:" : value);
+        // Only the presence of a handler matters.
+        const string = sheet.intern(name.startsWith("on") ? "" : value);
+        sheet.facts.push(index, sheet.intern(name), string);
+        if (name === "class") visit.ownKind = mix(visit.ownKind, string);
+        else if (name !== "title" && !/\d{3}/.test(value)) visit.kind = mix(visit.kind, string);
       }
     }
   }
@@ -239,10 +250,11 @@ class Collector {
       if (text) sheet.node(parent.index, BARE_TEXT, sheet.intern(text));
       return;
     }
-    this.range.selectNodeContents(node);
-    sheet.node(parent.index, BOXED_TEXT, sheet.string(text), this.range.getBoundingClientRect());
     if (!parent.inked && reportInk(sheet, parent, parent.style)) this.faint.push(parent);
-    if (/\S\s*\n\s*\S/.test(text)) sheet.fact(parent.index, ":spaces", parent.style.whiteSpaceCollapse, "collapse");
+    if (!parent.boundsText) this.range.selectNodeContents(node);
+    const box = parent.boundsText ? undefined : this.range.getBoundingClientRect();
+    sheet.node(parent.index, box ? BOXED_TEXT : BARE_TEXT, sheet.string(text), box);
+    if (text.includes("\n")) sheet.fact(parent.index, ":spaces", parent.style.whiteSpaceCollapse, "collapse");
   }
 
   /** Reports what the page says about itself to search engines. */
@@ -250,7 +262,9 @@ class Collector {
     for (const element of document.querySelectorAll("meta[content], script[type='application/ld+json']")) {
       const index = this.sheet.node(-1, this.sheet.intern(element.localName), 0);
       this.sheet.fact(index, ":display", "none");
-      this.attributes(element, index);
+      for (const name of ["name", "property", "itemprop", "content"]) {
+        this.sheet.fact(index, name, element.getAttribute(name) ?? "", "");
+      }
       this.sheet.fact(index, ":value", element.textContent ?? "", "");
     }
   }
@@ -261,7 +275,7 @@ function collect({ rootHandle, maxElements }) {
   const collector = new Collector(maxElements);
   const root = rootHandle ? elementOf(rootHandle) : document.documentElement;
   if (!root) return collector.sheet.pack(true);
-  if (!rootHandle) collector.enterRoot(document);
+  collector.enterRoot(/** @type {Document} */ (Node.prototype.getRootNode.call(root)));
   let complete = collector.walk(root, true);
   // The list grows while it is walked: a hidden label may refer to more.
   for (const element of collector.wanted) complete &&= collector.walk(element, false);
