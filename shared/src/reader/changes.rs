@@ -86,6 +86,7 @@ impl<'a> Difference<'a> {
             out.push_copy(self.after.scene(), line.span);
             out.end_line(line.node, line.in_view);
         }
+        out.structures.clear();
         let (frame, handle) = new_dom.address(root);
         let old_root = if root == ROOT { Some(ROOT) } else { old_dom.find(frame, handle) };
         let gone = self.gone.iter().filter(|line| old_root.is_some_and(|root| old_dom.contains(root, line.node)));

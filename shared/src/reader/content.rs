@@ -5,8 +5,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::dom::Index;
+use super::names::accessible_name;
 use super::outline::{Mark, MarkKind, Outline};
-use super::roles::Role;
+use super::roles::{Role, has_aria_name};
 use super::signs::Barrier;
 use super::snapshot::Snapshot;
 use super::state::{self, State, is_false};
@@ -117,12 +118,32 @@ pub(super) fn nodes(snapshot: &Snapshot, outline: &Outline) -> Vec<SceneNode> {
             }
             MarkKind::Node(id, role) if snapshot.page.is_control(mark.node) => {
                 let has_namesakes = namesakes.get(&snapshot.name(mark.node)).is_some_and(|&count| count > 1);
-                Some(control(snapshot, mark.node, SceneNode { node_id: Some(id), ..named(role) }, has_namesakes))
+                let mut node =
+                    control(snapshot, mark.node, SceneNode { node_id: Some(id), ..named(role) }, has_namesakes);
+                // A value that the budget cut goes on as text.
+                node.state.value = node.state.value.map(|value| shortened(value, mark.span.range().len()));
+                Some(node)
             }
             MarkKind::Node(id, role) => Some(SceneNode { node_id: Some(id), ..named(role) }),
         }
     };
-    outline.marks.iter().filter_map(node).collect()
+    let mut structures = outline.structures.iter().peekable();
+    let mut nodes = Vec::with_capacity(outline.marks.len());
+    for mark in &outline.marks {
+        while let Some(&(_, element)) = structures.next_if(|structure| structure.0 <= mark.span.start) {
+            nodes.push(structure(snapshot, element));
+        }
+        nodes.extend(node(mark));
+    }
+    nodes
+}
+
+fn structure(snapshot: &Snapshot, node: Index) -> SceneNode {
+    let (page, role) = (&snapshot.page, snapshot.page.roles[node]);
+    // Its content follows as nodes of its own.
+    let is_named = !role.takes_name_from_content() || has_aria_name(&page.dom, node);
+    let name = if is_named { shortened(accessible_name(page, node), MAX_CONTEXT_BYTES) } else { String::new() };
+    SceneNode { role: role.name().to_owned(), name, ..SceneNode::default() }
 }
 
 fn control(snapshot: &Snapshot, node: Index, basics: SceneNode, has_namesakes: bool) -> SceneNode {

@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use super::changes::{Difference, Extent};
 use super::content::{self, Content};
 use super::dom::{Index, ROOT};
@@ -26,7 +28,9 @@ const MAX_PAGED_SNAPSHOTS: usize = 12;
 const MAX_PAGED_NODES: usize = 1_000_000;
 const MAX_AGENTS: usize = 16;
 /// The room kept for the note about a cursor.
-const CURSOR_NOTE_TOKENS: usize = 18;
+const CURSOR_NOTE_TOKENS: usize = 20;
+/// The body gets this much even where the notes alone fill the budget.
+const LEAST_BODY_TOKENS: usize = 10;
 /// With less room than this, folds would crowd out the content.
 const LEAST_RANKED_TOKENS: usize = 40;
 
@@ -206,7 +210,7 @@ impl Document {
 /// The tokens that the notes leave for the body.
 fn room(content: &Content, reading: &Reading, max_tokens: usize) -> usize {
     let room = max_tokens.saturating_sub(content.notes().iter().map(|note| estimate_tokens(note) + 1).sum());
-    if reading.remainder.fits(room) { room } else { room.saturating_sub(CURSOR_NOTE_TOKENS) }
+    if reading.remainder.fits(room) { room } else { room.saturating_sub(CURSOR_NOTE_TOKENS).max(LEAST_BODY_TOKENS) }
 }
 
 fn scene(snapshot: &Snapshot, root: Index) -> Rc<Outline> {
@@ -214,7 +218,22 @@ fn scene(snapshot: &Snapshot, root: Index) -> Rc<Outline> {
 }
 
 fn article(snapshot: &Snapshot, root: Index, urls: bool) -> Outline {
-    writer::write(snapshot, if root == ROOT { snapshot.layout.main.root } else { root }, Style::Article { urls })
+    const LEAST_REPEAT_BYTES: usize = 60;
+    let whole =
+        writer::write(snapshot, if root == ROOT { snapshot.layout.main.root } else { root }, Style::Article { urls });
+    // Carousels and responsive layouts hold the same paragraph more than once.
+    let mut paragraphs = FxHashSet::default();
+    let mut in_code = false;
+    let mut out = Outline::default();
+    for line in &whole.lines {
+        let text = whole.slice(line.span);
+        in_code ^= text.trim_end() == "```";
+        if in_code || text.len() < LEAST_REPEAT_BYTES || text.starts_with('|') || paragraphs.insert(text) {
+            out.push_copy(&whole, line.span);
+            out.end_line(line.node, line.in_view);
+        }
+    }
+    out
 }
 
 fn with_urls(snapshot: &Snapshot, outline: &Outline) -> Outline {

@@ -37,8 +37,6 @@ pub struct Node {
     pub display: Display,
     pub handle: Handle,
     pub rect: Rect,
-    /// False for text that has only its parent's box.
-    pub measured: bool,
 }
 
 pub struct Frame {
@@ -85,7 +83,6 @@ impl Dom {
             display: Display::Block,
             handle: Handle(0),
             rect: Rect { x: 0.0, y: 0.0, width, height },
-            measured: true,
         });
         dom.append_frame(tree, ROOT);
         for index in (1..dom.nodes.len()).rev() {
@@ -134,14 +131,13 @@ impl Dom {
                 display: Display::Inline,
                 handle: raw.handle,
                 rect: raw.rect.map_or(self.nodes[parent].rect, |rect| Rect { x: rect.x + x, y: rect.y + y, ..rect }),
-                measured: raw.rect.is_some(),
             });
             if is_text {
                 continue;
             }
             self.nodes[index].display = parse_display(self.fact(index, Key::Display));
             self.by_handle.entry((tree.key, raw.handle)).or_insert(index as u32);
-            if matches!(raw.tag, Tag::Iframe | Tag::Frame) {
+            if matches!(raw.tag, Tag::Iframe | Tag::Frame) || self.has(index, Key::Plugin) {
                 self.embed(index, children.remove(&raw.handle));
             }
         }

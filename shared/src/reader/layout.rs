@@ -1,9 +1,10 @@
 //! Divides a page into regions: those it marks, and those it only implies.
 
 use super::dom::{Display, Index, ROOT};
-use super::main_content::{self, MainContent};
+use super::main_content::{self, MainContent, Standing};
 use super::names::accessible_name;
 use super::page::Page;
+use super::records::Records;
 use super::roles::Role;
 use super::vocabulary::{Key, Tag};
 use super::words::shortened;
@@ -21,14 +22,14 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn find(page: &Page) -> Self {
+    pub fn find(page: &Page, records: &Records) -> Self {
         let dom = &page.dom;
-        let main = main_content::find(page);
+        let main = main_content::find(page, records);
         let modal = find_modal(page);
         let mut regions = vec![None; dom.nodes.len()];
         let mut chrome_end = 0;
         for node in dom.all().filter(|&node| dom.is_element(node)) {
-            let implied = || (node >= chrome_end).then(|| implied_role(page, &main, node)).flatten();
+            let implied = || (node >= chrome_end).then(|| implied_role(page, records, &main, node)).flatten();
             regions[node] = marked_role(page, node).or_else(implied);
             if regions[node].is_some_and(Role::is_chrome) && !dom.contains(node, main.root) {
                 chrome_end = chrome_end.max(dom.end(node));
@@ -79,7 +80,7 @@ pub fn is_pane(page: &Page, node: Index) -> bool {
     page.sights[node].seen && !is_viewport && (scrolls_down || scrolls_across)
 }
 
-fn implied_role(page: &Page, main: &MainContent, node: Index) -> Option<Role> {
+fn implied_role(page: &Page, records: &Records, main: &MainContent, node: Index) -> Option<Role> {
     let (dom, bulk) = (&page.dom, page.bulks[node]);
     let is_sizeable = bulk.controls >= LEAST_CONTROLS || bulk.text >= LEAST_TEXT;
     if !is_sizeable
@@ -92,9 +93,10 @@ fn implied_role(page: &Page, main: &MainContent, node: Index) -> Option<Role> {
     let is_outside = !dom.contains(main.root, node);
     let is_links =
         bulk.controls >= LEAST_CONTROLS && bulk.control_text * 10 >= bulk.text * 8 && bulk.text < bulk.controls * 40;
-    main.clutter[node]
+    let stated = if let Standing::Clutter(role) = main.standings[node] { Some(role) } else { None };
+    stated
         .or_else(|| (node < main.root && dom.hinted(node, &["header"]) && bulk.controls > 3).then_some(Role::Banner))
-        .or_else(|| (is_outside && is_links).then_some(Role::Navigation))
+        .or_else(|| (is_outside && is_links && !records.is_record(node)).then_some(Role::Navigation))
 }
 
 fn find_modal(page: &Page) -> Option<Index> {
@@ -103,9 +105,8 @@ fn find_modal(page: &Page) -> Option<Index> {
     let in_top_frame = |&node: &Index| dom.frame(node).host == ROOT;
     let shows = |node: Index| page.has_content(node) && page.sights[node].rendered;
     let is_declared = |&node: &Index| {
-        (dom.has(node, Key::Modal) || dom.is(node, Key::AriaModal, "true"))
-            && shows(node)
-            && dom.subtree(node).any(|part| page.sights[part].in_view)
+        let claims_it = dom.is(node, Key::AriaModal, "true") && dom.subtree(node).any(|part| page.sights[part].in_view);
+        (dom.has(node, Key::Modal) || claims_it) && shows(node)
     };
     if let Some(declared) = dom.all().rev().filter(is_declared).find(in_top_frame) {
         return Some(declared);

@@ -1,78 +1,209 @@
-//! Finds the main content of a page, and the clutter in and around it.
+//! Finds the main content of a page: the smallest block that holds most of its prose, less the clutter in it.
 
+use super::clutter::{self, Hint};
 use super::dom::{Display, Index, ROOT};
 use super::page::Page;
+use super::records::Records;
 use super::roles::Role;
-use super::vocabulary::Tag;
+use super::vocabulary::{Key, Tag};
 
-/// What the words in a class or id suggest that a block is.
-pub fn hinted_role(page: &Page, node: Index) -> Option<Role> {
-    let role_of = |hint: &str| {
-        let mut lower = [0; 16];
-        let lower = lower.get_mut(..hint.len())?;
-        lower.copy_from_slice(hint.as_bytes());
-        lower.make_ascii_lowercase();
-        match &*lower {
-            b"nav" | b"navbar" | b"navigation" | b"menu" | b"megamenu" | b"breadcrumb" | b"breadcrumbs"
-            | b"pagination" | b"pager" | b"toc" | b"navbox" => Some(Role::Navigation),
-            b"masthead" | b"topbar" => Some(Role::Banner),
-            b"footer" | b"copyright" => Some(Role::ContentInfo),
-            b"sidebar" | b"aside" | b"related" | b"recommended" | b"recommendations" | b"share" | b"sharing"
-            | b"social" | b"newsletter" | b"subscribe" | b"cookie" | b"cookies" | b"consent" | b"ad" | b"ads"
-            | b"advert" | b"advertisement" | b"promo" | b"popup" | b"modal" | b"comments" | b"respond" | b"filters"
-            | b"facets" => Some(Role::Complementary),
-            _ => None,
-        }
-    };
-    page.dom.hints(node).find_map(role_of)
+/// A hint is believed only of a block with less than this share of the page's prose.
+const MAX_CLUTTER_SHARE: f32 = 0.6;
+const MAX_TRIMMING_SHARE: f32 = 0.15;
+/// What a byte of a control's label takes from the prose around it.
+const CONTROL_PENALTY: f32 = 0.7;
+const MAX_TEASER_BYTES: u32 = 500;
+const LEAST_TEASER_TITLE_BYTES: u32 = 20;
+/// The share of the best gain that the root must hold, and the same for a block that calls itself an article.
+const ROOT_SHARE: f32 = 0.85;
+const ARTICLE_SHARE: f32 = 0.6;
+/// From this length a block's text counts in full.
+const PARAGRAPH_BYTES: f32 = 80.0;
+
+/// How a block stands to the main content.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Standing {
+    Plain,
+    /// No part of it, and as good as this landmark.
+    Clutter(Role),
+    /// Shown with it in a scene, and left out of its text.
+    Trimming,
 }
 
 pub struct MainContent {
     pub root: Index,
-    /// For each block that is clutter as a whole, the landmark that it amounts to.
-    pub clutter: Vec<Option<Role>>,
+    /// The first `h1`, which may stand well before the root.
+    pub title: Option<Index>,
+    pub standings: Vec<Standing>,
 }
 
-pub fn find(page: &Page) -> MainContent {
-    let dom = &page.dom;
-    let prose = sum_up(page, paragraph_weights(page));
-    let title = dom.all().find(|&node| dom.tag(node) == Tag::H1 && page.bulks[node].text > 0);
-    let marked = dom.all().find(|&node| page.roles[node] == Role::Main && page.has_content(node));
-    let mut clutter = vec![None; dom.nodes.len()];
-    let mut gains = paragraph_weights(page);
-    let mut clutter_end = 0;
-    for node in dom.all().filter(|&node| page.has_content(node)) {
-        if dom.is_element(node) && dom.nodes[node].display != Display::Inline {
-            let holds = |inner: Option<Index>| inner.is_some_and(|inner| dom.contains(node, inner));
-            let share = prose[node] / prose[ROOT].max(1.0);
-            let role = page.roles[node];
-            clutter[node] = if holds(marked) || matches!(dom.tag(node), Tag::Html | Tag::Body) {
-                None
-            } else if role.is_chrome() || role.is_dialog() {
-                Some(role).filter(|_| share < 0.8)
-            } else {
-                hinted_role(page, node).filter(|_| share < if holds(title) { 0.2 } else { 0.6 })
-            };
-            if clutter[node].is_some() {
-                clutter_end = clutter_end.max(dom.end(node));
+struct Finder<'a> {
+    page: &'a Page,
+    /// The weight of each block's own text, and the sum of those under it.
+    weights: Vec<f32>,
+    prose: Vec<f32>,
+    title: Option<Index>,
+    marked: Option<Index>,
+    hints: Vec<Option<Hint>>,
+}
+
+pub fn find(page: &Page, records: &Records) -> MainContent {
+    let finder = Finder::new(page);
+    let mut standings = finder.standings(MAX_CLUTTER_SHARE);
+    let mut gains = finder.gains(&standings);
+    if gains[ROOT] < finder.prose[ROOT] * 0.1 {
+        // The hints took the content for clutter.
+        standings = finder.standings(0.1);
+        gains = finder.gains(&standings);
+    }
+    finder.trim_teasers(records, &gains, &mut standings);
+    let gains = finder.gains(&standings);
+    let root = finder.root(&gains);
+    let root = page.dom.subtree(root).take(3).find(|&node| page.dom.tag(node) == Tag::Body).unwrap_or(root);
+    finder.trim_before_title(root, &mut standings);
+    MainContent { root, title: finder.title, standings }
+}
+
+impl<'a> Finder<'a> {
+    fn new(page: &'a Page) -> Self {
+        let dom = &page.dom;
+        let weights = paragraph_weights(page);
+        let marked = dom.all().find(|&node| page.roles[node] == Role::Main && page.has_content(node));
+        let is_title =
+            |&node: &Index| dom.tag(node) == Tag::H1 && page.bulks[node].text > page.bulks[node].control_text;
+        let title = marked.and_then(|main| dom.subtree(main).find(is_title)).or_else(|| dom.all().find(is_title));
+        let mut hints = vec![None; dom.nodes.len()];
+        for node in dom.all().filter(|&node| dom.is_element(node) && page.has_content(node)) {
+            if page.roles[node] != Role::Heading {
+                hints[node] = clutter::by_attributes(page, node);
+            } else if let (Some(hint), Some(section)) = (clutter::by_heading(page, node), section_of(page, node)) {
+                hints[section] = Some(hint).filter(|_| dom.tag(node) != Tag::H1);
             }
         }
-        if node < clutter_end {
-            gains[node] = 0.0;
-        } else if page.is_control(node) && page.bulks[node].controls == 1 {
-            gains[node] -= page.bulks[node].text.min(40) as f32 * 0.5;
+        Self { page, prose: sum_up(page, weights.clone()), weights, title, marked, hints }
+    }
+
+    fn holds(&self, node: Index, inner: Option<Index>) -> bool {
+        inner.is_some_and(|inner| self.page.dom.contains(node, inner))
+    }
+
+    fn standings(&self, max_share: f32) -> Vec<Standing> {
+        let (page, dom) = (self.page, &self.page.dom);
+        let standing = |node: Index| {
+            let role = page.roles[node];
+            if !dom.is_element(node) || self.holds(node, self.marked) || matches!(dom.tag(node), Tag::Html | Tag::Body)
+            {
+                return Standing::Plain;
+            }
+            let share = self.prose[node] / self.prose[ROOT].max(1.0);
+            let is_believed = share < if self.holds(node, self.title) { max_share / 4.0 } else { max_share };
+            let is_block = dom.nodes[node].display != Display::Inline;
+            let follows_content = self.title.is_some_and(|title| title < node) && max_share > 0.5;
+            match self.hints[node] {
+                _ if (role.is_chrome() || role.is_dialog()) && share < max_share + 0.2 => Standing::Clutter(role),
+                Some(Hint::Landmark(role)) if is_believed && is_block => Standing::Clutter(role),
+                Some(Hint::Discussion) if (is_believed || follows_content) && is_block => {
+                    Standing::Clutter(Role::Region)
+                }
+                Some(Hint::Trimming) if share < MAX_TRIMMING_SHARE && is_block && !self.holds(node, self.title) => {
+                    Standing::Trimming
+                }
+                _ => Standing::Plain,
+            }
+        };
+        dom.subtree(ROOT).map(standing).collect()
+    }
+
+    /// For each subtree, its prose outside clutter, less a little for each of its controls.
+    fn gains(&self, standings: &[Standing]) -> Vec<f32> {
+        let page = self.page;
+        let mut gains = vec![0.0; standings.len()];
+        let mut node = ROOT;
+        while node < standings.len() {
+            if standings[node] != Standing::Plain {
+                node = page.dom.end(node);
+                continue;
+            }
+            let control_text = if page.is_control(node) { page.bulks[node].text.min(30) } else { 0 };
+            gains[node] = self.weights[node] - control_text as f32 * CONTROL_PENALTY;
+            node += 1;
+        }
+        sum_up(page, gains)
+    }
+
+    /// Runs of cards that lead to other pages are the content of a listing, and mere suggestions anywhere else.
+    fn trim_teasers(&self, records: &Records, gains: &[f32], standings: &mut [Standing]) {
+        let (page, dom) = (self.page, &self.page.dom);
+        let is_teaser = |&card: &Index| {
+            let leads_away = |node| dom.fact(node, Key::Href).is_some_and(|href| !href.starts_with('#'));
+            let has_face =
+                || dom.subtree(card).any(|part| dom.tag(part) == Tag::Img || page.roles[part] == Role::Heading);
+            records.is_record(card)
+                && page.bulks[card].text < MAX_TEASER_BYTES
+                && page.controls(card).any(|link| leads_away(link) && page.bulks[link].text >= LEAST_TEASER_TITLE_BYTES)
+                && has_face()
+        };
+        let mut lists = Vec::new();
+        let mut node = ROOT;
+        while node < standings.len() {
+            let teasers = dom.child_elements(node).filter(is_teaser).map(|card| page.bulks[card].text);
+            let (count, text) = teasers.fold((0, 0), |(count, sum), text| (count + 1, sum + text));
+            let is_list = count >= 2 && text * 10 > page.bulks[node].text * 7 && !self.holds(node, self.title);
+            let is_plain = standings[node] == Standing::Plain;
+            lists.extend((is_list && is_plain).then_some(node));
+            node = if is_list || !is_plain { dom.end(node) } else { node + 1 };
+        }
+        let (gain, text) =
+            lists.iter().fold((0.0, 0.0), |sums, &list| (sums.0 + gains[list], sums.1 + page.bulks[list].text as f32));
+        if gains[ROOT] - gain > text * 0.4 {
+            lists.into_iter().for_each(|list| standings[list] = Standing::Trimming);
         }
     }
-    let gains = sum_up(page, gains);
-    let within = marked.filter(|&main| gains[main] > gains[ROOT] * 0.3).unwrap_or(ROOT);
-    let best = dom.subtree(within).map(|node| gains[node]).fold(0.0, f32::max);
-    // The smallest block that holds nearly all that there is to gain.
-    let holds_most = |&node: &Index| dom.is_element(node) && gains[node] >= best * 0.85 && best > 0.0;
-    let root = dom.subtree(within).filter(holds_most).min_by_key(|&node| dom.subtree(node).len()).or(marked);
-    MainContent { root: root.unwrap_or(ROOT), clutter }
+
+    fn root(&self, gains: &[f32]) -> Index {
+        let (page, dom) = (self.page, &self.page.dom);
+        let within = self.marked.filter(|&main| gains[main] > gains[ROOT] * 0.3).unwrap_or(ROOT);
+        let best = dom.subtree(within).map(|node| gains[node]).fold(0.0, f32::max);
+        let holds_most = |&node: &Index| {
+            let is_article = self.hints[node] == Some(Hint::Content) || page.roles[node] == Role::Article;
+            let is_container = page.parts_words(node) && gains[node] > self.weights[node];
+            gains[node] >= best * if is_article { ARTICLE_SHARE } else { ROOT_SHARE } && is_container
+        };
+        // Where there is hardly any prose, the links and controls are the content.
+        let is_prose = best > page.bulks[within].text as f32 * 0.05;
+        let smallest = dom.subtree(within).filter(holds_most).min_by_key(|&node| dom.subtree(node).len());
+        let root = smallest.filter(|_| is_prose).or(self.marked).unwrap_or(ROOT);
+        // The title, and what stands between it and the prose, belong to the content.
+        let with_title = self
+            .title
+            .filter(|&title| title < root)
+            .and_then(|title| dom.ancestors(root).find(|&up| dom.contains(up, title)));
+        with_title
+            .filter(|&up| (page.bulks[up].text as f32) < page.bulks[root].text as f32 * 1.05 + 200.0)
+            .unwrap_or(root)
+    }
+
+    fn trim_before_title(&self, root: Index, standings: &mut [Standing]) {
+        let dom = &self.page.dom;
+        let Some(title) = self.title.filter(|&title| dom.contains(root, title)) else { return };
+        if self.weights[root..title].iter().sum::<f32>() < self.prose[root] / 4.0 {
+            for node in (root..title).filter(|&node| dom.is_element(node) && dom.end(node) <= title) {
+                if standings[node] == Standing::Plain {
+                    standings[node] = Standing::Trimming;
+                }
+            }
+        }
+    }
 }
 
-/// Weighs each block's own text outside controls, short scraps counting for less.
+/// The smallest block that a heading opens and that holds more than it.
+fn section_of(page: &Page, heading: Index) -> Option<Index> {
+    let (dom, own) = (&page.dom, page.bulks[heading].text);
+    let section = dom.ancestors(heading).take(6).find(|&up| page.bulks[up].text > own + 30)?;
+    (section..heading).all(|node| dom.is_element(node) || page.bulks[node].text == 0).then_some(section)
+}
+
+/// Weighs each block's own text outside controls. Short scraps count for less.
 fn paragraph_weights(page: &Page) -> Vec<f32> {
     let dom = &page.dom;
     let mut lengths = vec![0.0f32; dom.nodes.len()];
@@ -84,7 +215,8 @@ fn paragraph_weights(page: &Page) -> Vec<f32> {
             let length = std::mem::take(&mut lengths[node]);
             lengths[dom.parent(node)] += if page.is_control(node) { 0.0 } else { length };
         } else {
-            lengths[node] *= if page.is_control(node) { 0.0 } else { (lengths[node] / 80.0).clamp(0.3, 1.0) };
+            lengths[node] *=
+                if page.is_control(node) { 0.0 } else { (lengths[node] / PARAGRAPH_BYTES).clamp(0.3, 1.0) };
         }
     }
     lengths

@@ -4,7 +4,7 @@
 //! |---|---|
 //! | Decode the frames and join them into one tree | `facts`, `dom` |
 //! | What can be seen, and what it is | `sight`, `roles`, `names`, `state`, gathered in `page` |
-//! | How the page is divided | `records`, `main_content`, `layout` |
+//! | How the page is divided | `records`, `clutter`, `main_content`, `layout` |
 //! | Ids | `identity`, `signature`, `volatility` |
 //! | Lines | `writer`, `wording`, into an `outline`; from that, `search` and `changes` |
 //! | The budget | `tokens`, `ranking`, `paging` |
@@ -12,6 +12,7 @@
 //! [`Document`] runs them. No pass recurses by the page's depth, and each is linear in its size.
 
 mod changes;
+mod clutter;
 mod colour;
 mod content;
 mod document;

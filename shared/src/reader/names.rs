@@ -107,7 +107,7 @@ impl Namer<'_> {
         let child = |tag| dom.child_elements(node).find(move |&child| dom.tag(child) == tag).into_iter();
         let is_type = |name| dom.is(node, Key::Type, name);
         match dom.tag(node) {
-            Tag::Img => self.push_apart(dom.filled(node, Key::Alt)),
+            Tag::Img | Tag::Area => self.push_apart(dom.filled(node, Key::Alt)),
             Tag::Input if is_type("image") => self.push_apart(dom.filled(node, Key::Alt)),
             Tag::Input if page.roles[node] == Role::Button => {
                 let default = [("submit", "Submit"), ("reset", "Reset")].into_iter().find(|pair| is_type(pair.0));

@@ -52,6 +52,8 @@ pub struct Outline {
     pub text: String,
     pub lines: Vec<Line>,
     pub marks: Vec<Mark>,
+    /// The lists, groups and landmarks that the text does not show, each with the place where it starts.
+    pub structures: Vec<(u32, Index)>,
 }
 
 impl Outline {
@@ -107,11 +109,17 @@ impl Outline {
             Span { start: place(inner.start), end: place(inner.end) }
         };
         self.text.push_str(source.slice(span));
-        self.marks.extend(source.marks_in(span).iter().map(|mark| Mark {
-            span: moved(mark.span),
-            label: moved(mark.label),
-            ..*mark
-        }));
+        let first = source.structures.partition_point(|structure| structure.0 < span.start);
+        let structures = source.structures[first..].iter().take_while(|structure| structure.0 < span.end);
+        self.structures.extend(structures.map(|&(at, node)| (at - span.start + base, node)));
+        for mark in source.marks_in(span) {
+            let mut copy = Mark { span: moved(mark.span), label: moved(mark.label), ..*mark };
+            // Of a node that is cut, only the part with the id is the node.
+            if mark.span.end > mark.label.end && !(span.start..span.end).contains(&mark.label.end) {
+                copy = Mark { label: copy.span, kind: MarkKind::Text, ..copy };
+            }
+            self.marks.push(copy);
+        }
     }
 
     /// Like [`Self::push_copy`], with more details for the nodes that `extra` has some for.

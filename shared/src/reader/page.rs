@@ -75,8 +75,11 @@ impl Page {
     fn works_unseen(&self, node: Index) -> bool {
         let (sight, rect, role) = (self.sights[node], self.dom.rect(node), self.roles[node]);
         let is_overlay = sight.rendered && sight.placed && rect.width > 4.0 && rect.height > 4.0 && rect.right() > 0.0;
+        let (frame, handle) = self.dom.address(node);
         match self.dom.tag(node) {
-            Tag::Input if role == Role::File => true,
+            // The probe may come upon a hidden input twice, when a name needs the elements around it.
+            Tag::Input if role == Role::File => self.dom.find(frame, handle) == Some(node),
+            Tag::Area => sight.placed,
             Tag::Input => is_overlay && (role.is_checkable() || matches!(role, Role::Slider | Role::Combobox)),
             Tag::Select => is_overlay,
             _ => false,
@@ -105,18 +108,34 @@ impl Page {
         !matches!(self.dom.nodes[node].display, Display::Inline | Display::Contents) || self.dom.tag(node) == Tag::Br
     }
 
+    /// Whether an inline element's words are apart from those of the element before it, with no white space between.
+    pub fn stands_apart(&self, node: Index) -> bool {
+        let dom = &self.dom;
+        let (last, first) = (node.saturating_sub(1), node + 1);
+        if dom.is_element(last)
+            || dom.parent(last) == dom.parent(node)
+            || first >= dom.end(node)
+            || dom.is_element(first)
+        {
+            return false;
+        }
+        let (before, after) = (dom.text(last), dom.text(first));
+        let gap = dom.rect(node).x - dom.rect(last).right();
+        let starts_word = after.starts_with(|c: char| c.is_uppercase() || c.is_ascii_digit());
+        gap > 2.0
+            || (before.len() > 1 && before.ends_with(|c: char| c.is_lowercase() || c.is_ascii_digit()) && starts_word)
+    }
+
     /// The words that CSS puts before or after an element, if they can be seen.
     pub fn generated(&self, node: Index, side: Key) -> Option<String> {
-        let content = self.dom.fact(node, side).filter(|_| self.sights[node].seen)?;
+        let content = self.dom.fact(node, side).filter(|_| self.sights[node].shows_generated)?;
         let text = generated_text(content, false);
         // A lone letter is usually an icon font's glyph.
         let is_glyph = text.len() == 1 && text.starts_with(char::is_alphabetic);
-        let is_hidden_with_text = self.bulks[node].text == 0 && self.dom.has(node, Key::Ink);
-        ((has_words(&text) || text.contains(['$', '€', '£', '¥', '%', '*'])) && !is_glyph && !is_hidden_with_text)
-            .then_some(text)
+        ((has_words(&text) || text.contains(['$', '€', '£', '¥', '%', '*'])) && !is_glyph).then_some(text)
     }
 
-    /// The visible words in a subtree on one line, stopping soon after `max` bytes.
+    /// The visible words in a subtree on one line, stopping soon after `max` bytes, or after a matching number of nodes.
     pub fn visible_text(&self, root: Index, max: usize) -> String {
         let mut text = String::new();
         let mut open: Vec<Index> = Vec::new();
@@ -125,13 +144,14 @@ impl Page {
             let generated = self.generated(element, side).unwrap_or_default();
             [gap, &generated, gap].into_iter().for_each(|piece| push_collapsed(text, piece));
         };
-        for node in self.dom.subtree(root) {
+        for node in self.dom.subtree(root).take(max.saturating_mul(8)) {
             while let Some(element) = open.pop_if(|element| self.dom.end(*element) <= node) {
                 edge(&mut text, element, Key::After);
             }
             if text.len() > max {
                 break;
             } else if self.dom.tag(node) != Tag::Text {
+                push_collapsed(&mut text, if self.stands_apart(node) { " " } else { "" });
                 edge(&mut text, node, Key::Before);
                 open.push(node);
             } else if self.sights[node].seen {

@@ -8,6 +8,10 @@ use super::tokens::{estimate_tokens, fitting_length};
 
 /// A line is cut, rather than left for the next page, only if this many tokens of room would otherwise be lost.
 const ROOM_WORTH_A_CUT: usize = 60;
+/// The most that the line break after a cut can cost.
+const LINE_BREAK_TOKENS: u32 = 2;
+/// A node this short overruns a tiny budget rather than be cut.
+const MAX_UNCUT_NODE_BYTES: u32 = 24;
 
 /// A line, or the rest of one, that has not been shown.
 #[derive(Clone, Copy)]
@@ -74,10 +78,16 @@ pub fn split(outline: &Outline, passage: Passage, budget: usize, must_advance: b
         return (passage, None);
     }
     let may_cut = must_advance || budget >= ROOM_WORTH_A_CUT;
-    let end = if may_cut { cut_point(outline, span, budget.saturating_sub(1), must_advance) } else { span.start };
+    let end = if may_cut {
+        cut_point(outline, span, budget.saturating_sub(LINE_BREAK_TOKENS as usize), must_advance)
+    } else {
+        span.start
+    };
     let shown = Span { end, ..span };
-    let shown =
-        Passage { span: shown, tokens: estimate_tokens(outline.slice(shown)) as u32 + u32::from(end > span.start) };
+    let shown = Passage {
+        span: shown,
+        tokens: estimate_tokens(outline.slice(shown)) as u32 + LINE_BREAK_TOKENS * u32::from(end > span.start),
+    };
     let rest = Passage { span: Span { start: end, ..span }, tokens: tokens.saturating_sub(shown.tokens).max(1) };
     (shown, Some(rest).filter(|_| end < span.end))
 }
@@ -95,10 +105,11 @@ fn cut_point(outline: &Outline, span: Span, budget: usize, must_advance: bool) -
     let split_node = split_node.filter(|mark| matches!(mark.kind, MarkKind::Node(..) | MarkKind::Fold(..)));
     let end = match split_node {
         Some(mark) if mark.span.start > span.start || !must_advance => mark.span.start.max(span.start),
+        Some(mark) if mark.span.end - span.start <= MAX_UNCUT_NODE_BYTES => mark.span.end,
         // A node too long for a page is cut, but not inside its id.
-        Some(mark) if end > mark.label.end && end < mark.label.end + 14 => {
+        Some(mark) if (span.start..end).contains(&mark.label.end) => {
             let id = outline.slice(Span { start: mark.label.end, end: mark.span.end });
-            mark.label.end + id.find([' ', ')']).map_or(id.len(), |at| at + 1) as u32
+            end.max(mark.label.end + id.find([' ', ')']).map_or(id.len(), |at| at + 1) as u32)
         }
         _ => end,
     };

@@ -1,9 +1,10 @@
 //! Chooses what the first page of a scene shows when not all of it fits, and folds the rest into regions.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dom::{Index, ROOT};
 use super::facts::Span;
+use super::main_content::Standing;
 use super::outline::{Line, MarkKind, Outline};
 use super::paging::{Passage, Remainder, split};
 use super::roles::Role;
@@ -13,9 +14,11 @@ use super::wording::region_details;
 use super::words::shortened;
 
 /// Shares of the budget, in percent.
-const FOLDS_SHARE: usize = 10;
+const FOLDS_SHARE: usize = 7;
 const MODAL_SHARE: usize = 70;
 const SURROUNDINGS_SHARE: usize = 15;
+/// For what stands between the title and the main content: a price and a button, or the question before the answers.
+const LEAD_IN_SHARE: usize = 20;
 const CHROME_SHARE: usize = 10;
 const MAX_FOLD_NAME_BYTES: usize = 40;
 
@@ -74,10 +77,15 @@ pub fn first_page(snapshot: &Snapshot, outline: &Outline, root: Index, budget: u
     selection.take(in_view(Zone::Main), share(70));
     selection.take(in_view(Zone::Surroundings), share(if is_scrolled { 70 } else { SURROUNDINGS_SHARE }));
     selection.take(in_view(Zone::Chrome), share(CHROME_SHARE));
+    let main = &snapshot.layout.main;
+    let leads_in =
+        |&line: &usize| line >= start && main.title.is_some_and(|title| (title..main.root).contains(&lines[line].node));
+    selection.take(of(Zone::Surroundings).filter(leads_in), share(LEAD_IN_SHARE));
     selection.take(of(Zone::Main).filter(|&line| line >= start), budget);
     selection.take(of(Zone::Surroundings).filter(|&line| line >= start), budget);
     selection.take((0..start).rev().filter(is_content), budget);
     selection.take(of(Zone::Modal).chain(in_view(Zone::Chrome)), budget);
+    selection.unfold_small_regions();
 
     selection.budget += share(FOLDS_SHARE);
     let shown = selection.render(snapshot);
@@ -114,6 +122,12 @@ fn entries(snapshot: &Snapshot, outline: &Outline, root: Index) -> Vec<Entry> {
             (Zone::Main, node)
         } else if role.is_some_and(Role::is_chrome) && !dom.contains(node, main) {
             (Zone::Chrome, node)
+        } else if role.is_some()
+            && zone == Zone::Main
+            && root == ROOT
+            && matches!(layout.main.standings[node], Standing::Clutter(_))
+        {
+            (Zone::Surroundings, node)
         } else if role.is_some() && (region == ROOT || (zone != Zone::Main && dom.contains(region, main))) {
             (zone, node)
         } else {
@@ -146,6 +160,18 @@ impl Selection<'_> {
                 break;
             }
         }
+    }
+
+    /// Spends what is left on the regions that fit whole, the smallest first.
+    fn unfold_small_regions(&mut self) {
+        let mut gaps = self.gaps();
+        gaps.sort_unstable_by_key(|&(line, _, tokens)| (tokens, line));
+        let mut left = self.budget;
+        let fits = |gap: &&(usize, Index, u32)| left.checked_sub(gap.2 as usize).map(|rest| left = rest).is_some();
+        let regions: FxHashSet<_> = gaps.iter().take_while(fits).map(|gap| gap.1).collect();
+        let lines: Vec<_> =
+            (0..self.entries.len()).filter(|&line| regions.contains(&self.entries[line].region)).collect();
+        self.take(lines.into_iter(), self.budget);
     }
 
     /// One fold for each region with unshown lines: where its longest gap is, and the tokens of them all.

@@ -151,7 +151,7 @@ fn explicit(dom: &Dom, node: Index) -> Option<Role> {
 
 fn implicit(dom: &Dom, node: Index, outer: Setting) -> Role {
     match dom.tag(node) {
-        Tag::A if dom.has(node, Key::Href) => Role::Link,
+        Tag::A | Tag::Area if dom.has(node, Key::Href) => Role::Link,
         Tag::Article => Role::Article,
         Tag::Aside if !outer.in_section || has_author_name(dom, node) => Role::Complementary,
         Tag::Audio => Role::Audio,
@@ -169,12 +169,12 @@ fn implicit(dom: &Dom, node: Index, outer: Setting) -> Role {
         Tag::Figure => Role::Figure,
         Tag::Footer if !outer.in_section && !outer.in_main => Role::ContentInfo,
         Tag::Form => Role::Form,
-        Tag::Frame | Tag::Iframe => Role::Frame,
+        Tag::Frame | Tag::Iframe | Tag::Embed | Tag::Object if dom.embedded.contains_key(&node) => Role::Frame,
         Tag::H1 | Tag::H2 | Tag::H3 | Tag::H4 | Tag::H5 | Tag::H6 => Role::Heading,
         Tag::Header if !outer.in_section && !outer.in_main => Role::Banner,
         Tag::Hr => Role::Separator,
         Tag::Img if dom.is(node, Key::Alt, "") && !has_aria_name(dom, node) => Role::None,
-        Tag::Img | Tag::Svg => Role::Image,
+        Tag::Img | Tag::Image | Tag::Svg => Role::Image,
         Tag::Input => input_role(dom, node),
         Tag::Ins => Role::Insertion,
         Tag::Li => Role::ListItem,
@@ -210,7 +210,7 @@ fn implicit(dom: &Dom, node: Index, outer: Setting) -> Role {
     }
 }
 
-fn has_aria_name(dom: &Dom, node: Index) -> bool {
+pub fn has_aria_name(dom: &Dom, node: Index) -> bool {
     dom.filled(node, Key::AriaLabel).is_some() || dom.has(node, Key::LabelledBy)
 }
 

@@ -29,7 +29,9 @@ fn strength(text: &str, term: &str) -> u8 {
     let is_edge = |c: Option<char>| c.is_none_or(|c| !c.is_alphanumeric() || c > '\u{2e80}');
     let rate = |(at, _): (usize, &str)| {
         let starts = is_edge(text[..at].chars().next_back());
-        1 + u8::from(starts) + u8::from(starts && is_edge(text[at + term.len()..].chars().next()))
+        let is_whole = starts && is_edge(text[at + term.len()..].chars().next());
+        // "tea" is a fair guess at "teapot"; "42" is none at "420".
+        if is_whole { 3 } else { 1 + u8::from(starts && !term.ends_with(char::is_numeric)) }
     };
     text.match_indices(term).take(50).map(rate).max().unwrap_or(0)
 }
@@ -95,7 +97,7 @@ fn rank(snapshot: &Snapshot, scene: &Outline, query: &Query) -> Vec<usize> {
     let total: u32 = weights[..query.terms.len()].iter().sum();
     let score = |&(position, strengths, phrase, length): &(usize, [u8; MAX_TERMS], u8, usize)| {
         let terms: u32 =
-            strengths.iter().zip(weights).map(|(&strength, weight)| [0, 4, 7, 10][strength as usize] * weight).sum();
+            strengths.iter().zip(weights).map(|(&strength, weight)| [0, 3, 7, 10][strength as usize] * weight).sum();
         (terms + u32::from(phrase) * total, length.max(64).ilog2(), position)
     };
     let mut scored: Vec<_> = hits.iter().map(score).collect();
@@ -130,6 +132,7 @@ pub fn matches(
         push_match(&mut out, snapshot, scene, line, &query, &mut identify);
         out.end_line(line.node, line.in_view);
     }
+    out.structures.clear();
     (out, ranked.len())
 }
 

@@ -23,6 +23,8 @@ pub struct Sight {
     /// A person could see it by scrolling.
     pub seen: bool,
     pub in_view: bool,
+    /// The text that CSS generates for it can be seen.
+    pub shows_generated: bool,
 }
 
 /// What the boxes around a node leave of it.
@@ -49,7 +51,7 @@ struct Context {
 
 pub fn judge(dom: &Dom) -> Vec<Sight> {
     let mut sights = vec![Sight::default(); dom.nodes.len()];
-    sights[ROOT] = Sight { rendered: true, placed: true, seen: true, in_view: true };
+    sights[ROOT] = Sight { rendered: true, placed: true, seen: true, in_view: true, ..Sight::default() };
     let page = frame_clip(dom, &dom.frames[0], dom.rect(ROOT));
     let fixed = Clip { reach: page.window, ..page };
     let backdrop = Some(Colour::WHITE);
@@ -62,12 +64,16 @@ pub fn judge(dom: &Dom) -> Vec<Sight> {
         let outer = open.last().unwrap_or(&top);
         if dom.tag(node) == Tag::Text {
             sights[node] = judge_text(dom, node, outer);
-            if sights[node].seen && dom.nodes[node].measured && !stands_out(dom, dom.parent(node), outer.backdrop) {
+            if sights[node].seen && !is_blank(dom, node) && !stands_out(dom, dom.parent(node), Key::Ink, outer.backdrop)
+            {
                 faint.push(node);
             }
         } else {
             let inner;
             (sights[node], inner) = judge_element(dom, node, outer);
+            sights[node].shows_generated = sights[node].seen
+                && dom.has(node, Key::GeneratedInk)
+                && stands_out(dom, node, Key::GeneratedInk, inner.backdrop);
             open.push(inner);
         }
     }
@@ -75,19 +81,23 @@ pub fn judge(dom: &Dom) -> Vec<Sight> {
     sights
 }
 
+fn is_blank(dom: &Dom, text: Index) -> bool {
+    dom.text(text).trim_start().is_empty()
+}
+
 fn judge_text(dom: &Dom, node: Index, outer: &Context) -> Sight {
     let (parent, rect) = (dom.parent(node), dom.rect(node));
     let rendered = outer.displayed && !dom.has(parent, Key::Visibility);
-    if !dom.nodes[node].measured {
+    if is_blank(dom, node) {
         // White space keeps the words around it apart.
-        return Sight { rendered, placed: rendered, seen: rendered, in_view: false };
+        return Sight { rendered, placed: rendered, seen: rendered, in_view: false, ..Sight::default() };
     }
     let legible = dom.numbers(parent, Key::FontSize).is_none_or(|[size]| size >= LEAST_FONT_SIZE);
     let shown = rect.intersection(outer.in_flow.reach);
     // A full stop is narrower than a sliver, and whole.
     let fits = shown.height >= LEAST_EXTENT && shown.width > 0.0 && shown.width >= LEAST_EXTENT.min(rect.width - 0.1);
     let seen = rendered && outer.opacity > LEAST_OPACITY && legible && fits;
-    Sight { rendered, placed: seen, seen, in_view: seen && rect.overlaps(outer.in_flow.window) }
+    Sight { rendered, placed: seen, seen, in_view: seen && rect.overlaps(outer.in_flow.window), ..Sight::default() }
 }
 
 fn judge_element(dom: &Dom, node: Index, outer: &Context) -> (Sight, Context) {
@@ -99,7 +109,7 @@ fn judge_element(dom: &Dom, node: Index, outer: &Context) -> (Sight, Context) {
     let mut clip = match position {
         Some("absolute") => outer.absolute,
         // A transformed ancestor makes a fixed box scroll with the page, where it lies within that ancestor.
-        Some("fixed") if !is_below_window_within_parent(dom, node, outer) => outer.fixed,
+        Some("fixed") if !is_below_window_within_parent(dom, node, outer) && !carries_page(dom, node) => outer.fixed,
         _ => outer.in_flow,
     };
     if is_clipped_to_nothing(dom, node) {
@@ -109,7 +119,7 @@ fn judge_element(dom: &Dom, node: Index, outer: &Context) -> (Sight, Context) {
     let rendered = inner.displayed && !dom.has(node, Key::Visibility);
     let seen = rendered && inner.opacity > LEAST_OPACITY && is_sizeable(rect.intersection(clip.reach));
     let placed = outer.displayed && outer.opacity > LEAST_OPACITY && is_sizeable(outer.in_flow.reach);
-    let sight = Sight { rendered, placed, seen, in_view: seen && rect.overlaps(clip.window) };
+    let sight = Sight { rendered, placed, seen, in_view: seen && rect.overlaps(clip.window), ..Sight::default() };
 
     inner.displayed &= !dom.is(node, Key::ContentVisibility, "hidden");
     inner.in_flow = clip_overflow(dom, node, clip);
@@ -139,6 +149,16 @@ fn is_below_window_within_parent(dom: &Dom, node: Index, outer: &Context) -> boo
     parent.y >= outer.fixed.reach.bottom() && parent.overlaps(dom.rect(node))
 }
 
+/// Pages fix their body to lock scrolling for a while, or fix a wrapper and move their content in it by script.
+fn carries_page(dom: &Dom, node: Index) -> bool {
+    let viewport = dom.frame(node).viewport;
+    let is_page_high = |child| (dom.rect(child).height - viewport.page_height).abs() < viewport.page_height * 0.05;
+    matches!(dom.tag(node), Tag::Html | Tag::Body)
+        || (dom.is(node, Key::Position, "fixed")
+            && viewport.page_height > viewport.height * 1.2
+            && dom.child_elements(node).take(1).any(is_page_high))
+}
+
 fn own_opacity(dom: &Dom, node: Index) -> f32 {
     if dom.has(node, Key::FadingIn) {
         return 1.0;
@@ -158,8 +178,11 @@ fn frame_clip(dom: &Dom, frame: &Frame, outer_window: Rect) -> Clip {
         (window.x - viewport.scroll_x, width)
     };
     let mut reach = Rect { x, y: window.y - viewport.scroll_y, width, height: FAR };
-    // Pages lock vertical scrolling for a while, under a modal; they lock sideways scrolling for good.
-    if roots().any(|root| dom.fact(root, Key::Overflow).is_some_and(|overflow| overflow.starts_with("hidden "))) {
+    // Pages lock vertical scrolling only for a while, under a modal; sideways they lock it for good.
+    if roots().any(|root| {
+        dom.fact(root, Key::Overflow)
+            .is_some_and(|overflow| overflow.starts_with("hidden") || overflow.starts_with("clip"))
+    }) {
         (reach.x, reach.width) = (window.x, window.width);
     }
     Clip { reach, window: window.intersection(outer_window) }
@@ -169,8 +192,8 @@ fn clip_overflow(dom: &Dom, node: Index, outer: Clip) -> Clip {
     let Some(overflow) = dom.fact(node, Key::Overflow) else { return outer };
     let belongs_to_viewport = match dom.tag(node) {
         Tag::Html => true,
-        Tag::Body => !dom.has(dom.parent(node), Key::Overflow),
-        _ => false,
+        Tag::Body => !dom.has(dom.parent(node), Key::Overflow) || !dom.has(node, Key::Scroll),
+        _ => carries_page(dom, node),
     };
     if belongs_to_viewport || dom.nodes[node].display == Display::Contents {
         return outer;
@@ -240,12 +263,12 @@ fn backdrop_within(dom: &Dom, node: Index, outer: Option<Colour>) -> Option<Colo
     if colour.alpha >= 1.0 { Some(colour) } else { outer.map(|outer| colour.over(outer)) }
 }
 
-fn ink(dom: &Dom, element: Index) -> Option<Colour> {
-    dom.fact(element, Key::Ink).map_or(Some(Colour::BLACK), Colour::parse)
+fn ink(dom: &Dom, element: Index, key: Key) -> Option<Colour> {
+    dom.fact(element, key).map_or(Some(Colour::BLACK), Colour::parse)
 }
 
-fn stands_out(dom: &Dom, element: Index, backdrop: Option<Colour>) -> bool {
-    let Some(ink) = ink(dom, element).filter(|_| !dom.has(element, Key::Outlined)) else { return true };
+fn stands_out(dom: &Dom, element: Index, key: Key, backdrop: Option<Colour>) -> bool {
+    let Some(ink) = ink(dom, element, key).filter(|_| !dom.has(element, Key::Outlined)) else { return true };
     match backdrop {
         Some(backdrop) => ink.shows_on(backdrop),
         // Transparent letters show only as a stencil for a background of their own.
@@ -271,7 +294,7 @@ fn hide_faint_text(dom: &Dom, faint: &[Index], sights: &mut [Sight]) {
         .map(|node| (node, dom.fact(node, Key::Background).filter(|_| !is_picture(node)).and_then(Colour::parse)))
         .collect();
     for (checked, &text) in faint.iter().enumerate() {
-        let (rect, ink) = (dom.rect(text), ink(dom, dom.parent(text)).unwrap_or(Colour::BLACK));
+        let (rect, ink) = (dom.rect(text), ink(dom, dom.parent(text), Key::Ink).unwrap_or(Colour::BLACK));
         let covers = |painter| dom.rect(painter).intersection(rect).area() > rect.area() / 2.0;
         let sets_off = |&(painter, colour): &(Index, Option<Colour>)| {
             let is_ancestor = dom.contains(painter, text) && dom.tag(painter) != Tag::Svg;

@@ -12,6 +12,7 @@ use super::dom::{Embedded, Index, ROOT};
 use super::facts::{FrameKey, FrameTree, Handle};
 use super::geometry::{Rect, Viewport};
 use super::layout::{Layout, is_pane, region_name};
+use super::main_content::Standing;
 use super::names::{accessible_name, control_name};
 use super::outline::{MarkKind, Outline};
 use super::page::Page;
@@ -66,9 +67,10 @@ pub struct Snapshot {
 impl Snapshot {
     pub(super) fn new(tree: FrameTree) -> Self {
         let page = Page::new(tree);
+        let records = Records::find(&page);
         Self {
-            records: Records::find(&page),
-            layout: Layout::find(&page),
+            layout: Layout::find(&page, &records),
+            records,
             control_names: page.controls(ROOT).map(|node| (node, control_name(&page, node))).collect(),
             ids: vec![Cell::new(0); page.dom.nodes.len()],
             scene: OnceCell::new(),
@@ -114,7 +116,7 @@ impl Snapshot {
     pub(super) fn is_left_out_of_article(&self, node: Index) -> bool {
         let role = self.page.roles[node];
         let is_widget = role.is_field() || (role == Role::Button && self.page.bulks[node].text < 30);
-        self.layout.main.clutter[node].is_some() || is_widget
+        self.layout.main.standings[node] != Standing::Plain || is_widget
     }
 
     pub(super) fn target(&self, node: Index) -> Target {
@@ -170,8 +172,10 @@ impl Snapshot {
     pub fn private_areas(&self) -> Vec<Rect> {
         let dom = &self.page.dom;
         let is_unread = |node| dom.embedded.get(&node).is_some_and(|content| !matches!(content, Embedded::Read(_)));
-        let is_private =
-            |&node: &Index| self.page.sights[node].rendered && (dom.has(node, Key::Secret) || is_unread(node));
+        let is_private = |&node: &Index| {
+            let sight = self.page.sights[node];
+            (sight.rendered && dom.has(node, Key::Secret)) || (sight.seen && is_unread(node))
+        };
         dom.all().filter(is_private).map(|node| dom.rect(node)).filter(|rect| rect.area() > 0.0).collect()
     }
 

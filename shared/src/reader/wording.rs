@@ -5,11 +5,14 @@ use std::fmt::Write;
 
 use super::dom::{Embedded, Index};
 use super::layout::is_pane;
+use super::names::accessible_name;
 use super::outline::{quoted, url_detail};
-use super::roles::Role;
+use super::page::Page;
+use super::roles::{Role, has_aria_name};
 use super::snapshot::Snapshot;
 use super::state::{self, option_label};
 use super::vocabulary::{Key, Tag};
+use super::words::{collapsed, shortened};
 
 /// A longer list of options is cut to its first few and a count.
 const MAX_OPTIONS: usize = 12;
@@ -28,14 +31,17 @@ pub fn label(snapshot: &Snapshot, node: Index) -> Cow<'_, str> {
     let letters =
         |text: &str| text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect::<String>();
     let (name_letters, shown_letters) = (letters(&name), letters(&shown));
-    if name.ends_with('…') && shown.len() > name.len() / 2
-        || shown_letters.contains(&name_letters) && !name_letters.is_empty()
-    {
+    let is_guessed = matches!(page.roles[node], Role::Clickable | Role::Draggable);
+    let is_authored = has_aria_name(&page.dom, node);
+    let name_has_all = name_letters.contains(&shown_letters) || shown.split(' ').all(|word| name.contains(word));
+    if (!name_letters.is_empty() && shown_letters.contains(&name_letters)) || (is_guessed && !is_authored) {
         shown.into()
-    } else if name_letters.contains(&shown_letters) || shown.split(' ').all(|word| name.contains(word)) {
+    } else if name_has_all {
         name
-    } else {
+    } else if is_authored {
         format!("{name}: {shown}").into()
+    } else {
+        shown.into()
     }
 }
 
@@ -124,4 +130,43 @@ pub fn region_details(snapshot: &Snapshot, node: Index, role: Role) -> String {
         None => {}
     }
     details
+}
+
+/// What a picture or a gauge shows, if it says.
+pub fn graphic(page: &Page, node: Index) -> Option<String> {
+    let role = page.roles[node];
+    let is_graphic = matches!(role, Role::Image | Role::Progressbar | Role::Meter);
+    if !is_graphic || !page.sights[node].seen || page.dom.is(node, Key::AriaHidden, "true") {
+        return None;
+    }
+    let name = accessible_name(page, node);
+    if role == Role::Image {
+        return Some(name).filter(|name| !name.is_empty());
+    }
+    Some(collapsed(&format!("{} {name} {}", role.name(), state::value(page, node).unwrap_or_default())))
+}
+
+/// Whether a node groups others in a way that the data of a read should tell.
+pub fn is_structure(page: &Page, node: Index) -> bool {
+    use Role::*;
+    let is_stated = || page.dom.has(node, Key::Role) || has_aria_name(&page.dom, node);
+    page.sights[node].seen
+        && match page.roles[node] {
+            Generic | None | Heading => false,
+            Paragraph | ListItem | Row | RowGroup | Cell | ColumnHeader | RowHeader | Image => is_stated(),
+            Code | Deletion | Insertion | Emphasis | Strong | Mark | Subscript | Superscript | Time => is_stated(),
+            _ => true,
+        }
+}
+
+/// The words that introduce a structure whose meaning a person gets from its looks.
+pub fn caption(page: &Page, node: Index) -> Option<String> {
+    let offers_choice = || page.controls(node).next().is_some_and(|first| page.roles[first].is_checkable());
+    match page.roles[node] {
+        Role::Alert if page.bulks[node].text > 0 => Some("(alert) ".to_owned()),
+        Role::RadioGroup | Role::Group if page.dom.has(node, Key::AriaLabel) && offers_choice() => {
+            Some(shortened(accessible_name(page, node), 80) + ": ")
+        }
+        _ => None,
+    }
 }

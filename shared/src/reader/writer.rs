@@ -11,14 +11,16 @@ use super::outline::{MarkKind, Outline, url_detail};
 use super::roles::{Role, is_editable};
 use super::snapshot::Snapshot;
 use super::vocabulary::{Key, Tag};
+use super::wording;
 use super::words::{push_collapsed, shortened};
-use super::{state, wording};
 use crate::markers::{escape, escape_line};
 
 /// The most text that a card, and a row of a table without headers, may have and still be one line.
 const MAX_CARD_BYTES: u32 = 400;
 const MAX_ROW_BYTES: u32 = 1200;
 const MAX_CARD_CONTROLS: u32 = 12;
+/// A taller block with several fields is a part of a form.
+const MAX_FIELD_ROW_HEIGHT: f32 = 80.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Style {
@@ -73,6 +75,7 @@ pub fn write(snapshot: &Snapshot, root: Index, style: Style) -> Outline {
         prefix: String::new(),
         line: None,
         open: Vec::new(),
+        starting: Vec::new(),
         spoken_for: if style == Style::Scene { labels_shown_as_names(snapshot) } else { FxHashSet::default() },
     };
     let modal = snapshot
@@ -119,6 +122,8 @@ struct Writer<'a> {
     line: Option<(Index, bool)>,
     open: Vec<Scope>,
     spoken_for: FxHashSet<Index>,
+    /// Structures that start with the next words.
+    starting: Vec<Index>,
 }
 
 impl Writer<'_> {
@@ -193,6 +198,8 @@ impl Writer<'_> {
             self.out.text.push_str(if is_spaced { self.prefix.trim_start() } else { &self.prefix });
             self.prefix.clear();
         }
+        let at = self.out.text.len() as u32;
+        self.out.structures.extend(self.starting.drain(..).map(|structure| (at, structure)));
         self.line.get_or_insert((node, false)).1 |= self.snapshot.page.sights[node].in_view;
     }
 
@@ -267,6 +274,9 @@ impl Writer<'_> {
         if is_cell {
             self.start_cell(node);
         } else {
+            let follows_node = page.is_control(node) && self.run_start.is_none();
+            let is_apart = follows_node || (!outer.keeps_spaces && page.stands_apart(node));
+            self.widen_gap(if is_apart { Gap::Space } else { Gap::None });
             self.widen_gap(self.gap_around(node));
         }
         if is_unwanted {
@@ -285,7 +295,8 @@ impl Writer<'_> {
                 (scope.closer, scope.block_gap) = (Closer::Url, Gap::Space);
                 true
             }
-            _ => self.graphic(node),
+            (Style::Scene, _) => self.graphic_or_structure(node),
+            _ => true,
         };
         self.open.push(scope);
         if let Some(generated) = page.generated(node, Key::Before).filter(|_| descends) {
@@ -303,7 +314,7 @@ impl Writer<'_> {
             || self.scope().keeps_spaces;
         match page.dom.nodes[node].display {
             Display::InlineBlock | Display::None => Gap::Space,
-            Display::Inline if page.is_control(node) && self.line.is_some() && self.run_start.is_none() => Gap::Space,
+
             _ if !page.parts_words(node) => Gap::None,
             _ if is_tight && block_gap == Gap::Paragraph => Gap::Line,
             _ => block_gap,
@@ -353,12 +364,17 @@ impl Writer<'_> {
             if dom.tag(node) == Tag::Li && dom.nodes[node].display == Display::Block {
                 self.start_item(node);
             }
+            let is_form = || {
+                dom.rect(node).height > MAX_FIELD_ROW_HEIGHT
+                    && page.controls(node).filter(|&part| page.roles[part].is_field()).count() > 1
+            };
             let is_small = bulk.text <= MAX_CARD_BYTES && bulk.controls <= MAX_CARD_CONTROLS;
             if self.style == Style::Scene
                 && self.snapshot.records.is_record(node)
                 && is_small
                 && !role.is_dialog()
                 && self.is_flat(node)
+                && !is_form()
             {
                 scope.block_gap = Gap::Part;
             }
@@ -436,26 +452,19 @@ impl Writer<'_> {
         true
     }
 
-    /// Writes a picture or a gauge. Returns whether the element has more to show inside.
-    fn graphic(&mut self, node: Index) -> bool {
+    /// Always returns true: a chart's picture can hold text too.
+    fn graphic_or_structure(&mut self, node: Index) -> bool {
         let page = &self.snapshot.page;
-        let is_graphic = matches!(page.roles[node], Role::Image | Role::Progressbar | Role::Meter);
-        if !is_graphic
-            || !page.sights[node].seen
-            || self.style != Style::Scene
-            || page.dom.is(node, Key::AriaHidden, "true")
-        {
-            return true;
-        }
-        let mut name = accessible_name(page, node);
-        if page.roles[node] != Role::Image {
-            name = format!("{} {name} {}", page.roles[node].name(), state::value(page, node).unwrap_or_default());
-        }
-        if !name.is_empty() {
+        if let Some(name) = wording::graphic(page, node) {
             self.widen_gap(Gap::Space);
             self.begin(node);
             self.flush();
-            self.out.push_image(name.trim_end(), node);
+            self.out.push_image(&name, node);
+        } else if wording::is_structure(page, node) {
+            self.starting.push(node);
+            if let Some(caption) = wording::caption(page, node) {
+                self.words(node, &caption);
+            }
         }
         true
     }

@@ -1,0 +1,116 @@
+//! The views beside the scene: text, regions, changes and queries; and the signs that a read reports.
+
+use tablane_shared::reader::*;
+
+use crate::pages::*;
+
+const SENTENCE: &str = "The leaves are picked by hand in spring, withered in the shade, and rolled before they dry.";
+
+fn unmarked_site() -> String {
+    let links = repeat(8, |n| format!("<a href=/{n}>Shelf {n}</a>"));
+    format!(
+        "<div>{links}</div><div><h1>Tea</h1><p>{SENTENCE} See <a href=/more>more</a>.</p><button>Share</button>\
+         <table><tr><th>Kind</th><th>Heat</th></tr><tr><td>Green</td><td>80</td></tr></table><p>Then: {SENTENCE}</p>\
+         <div><h2>Related posts</h2><p>Coffee is roasted, which is quite another story.</p></div></div>\
+         <div class=site-footer>{links}</div>"
+    )
+}
+
+#[test]
+fn text_is_the_main_content_as_markdown() {
+    let mut tab = Tab::new(&unmarked_site());
+    let expected =
+        format!("# Tea\n\n{SENTENCE} See more.\n\n| Kind | Heat |\n|---|---|\n| Green | 80 |\n\nThen: {SENTENCE}");
+    assert_eq!(tab.whole(View::Text).text.unwrap(), expected);
+    let with_urls = tab.read(&ReadOptions { urls: true, ..options(View::Text, 2000) });
+    assert!(with_urls.body.contains("See [more](https://site.test/more)."), "{}", with_urls.body);
+}
+
+#[test]
+fn regions_are_inferred_where_none_are_marked() {
+    let regions = Tab::new(&unmarked_site()).whole(View::Regions).regions.unwrap();
+    assert_eq!(regions.iter().map(|region| &*region.role).collect::<Vec<_>>(), ["navigation", "main", "contentinfo"]);
+    assert_eq!(regions[1].name, "Tea");
+    assert!(regions[1].tokens > regions[0].tokens);
+}
+
+#[test]
+fn changes_tell_what_came_went_changed_and_moved() {
+    let (a, b, c) = ("<p h=1>One</p>", "<p h=2>Two</p>", "<p h=3>Three</p>");
+    let mut tab = Tab::new(&format!("{a}{b}{c}<p h=4>Draft</p><p><input h=5 title=Q></p>"));
+    assert!(tab.whole(View::Changes).body.starts_with("One\nTwo"), "the first read is the scene");
+    assert_eq!(tab.document.change_since_last_read(&tab.snapshot, "agent"), Extent::None);
+    tab.becomes(&format!("{b}{c}{a}<p><input h=5 title=Q :value=tea></p><button h=6>Undo</button>"));
+    assert_eq!(tab.document.change_since_last_read(&tab.snapshot, "agent"), Extent::Minor);
+    let changes = tab.whole(View::Changes);
+    assert_eq!(changes.body, "moved: One\nchanged: [Q](2 textbox =\"tea\")\n+ [Undo](3 button)\ngone: Draft");
+    assert_eq!(changes.removed.unwrap(), ["Draft"]);
+    assert_eq!(tab.whole(View::Changes).notes(), ["Nothing has changed."]);
+    let other = tab.document.read(&tab.snapshot, "other", &options(View::Changes, 2000)).unwrap();
+    assert!(other.body.starts_with("Two\nThree"), "each agent has its own last read");
+    tab.becomes(&unmarked_site());
+    assert_eq!(tab.document.change_since_last_read(&tab.snapshot, "agent"), Extent::Major);
+}
+
+#[test]
+fn a_query_finds_a_row_with_its_header_and_gives_its_text_an_id() {
+    let rows = repeat(500, |n| format!("<tr><td h={}>Order {n}</td><td><a href=/{n}>Open</a></td></tr>", n + 1));
+    let mut tab = Tab::new(&format!("<table><tr><th>What</th><th>Do</th></tr>{rows}</table>"));
+    let found = tab.query("order 42");
+    assert_eq!(found.body, "(under: What Do )\n[Order 42](502 text) | [Open](44 https://site.test/42)");
+    assert_eq!(tab.document.target("502".parse().unwrap()).unwrap().handle, Handle(43));
+    assert_eq!(tab.query("zebra").notes(), ["Nothing on the page matches the query."]);
+}
+
+#[test]
+fn a_long_list_of_options_is_summarised_and_searchable() {
+    let mut tab =
+        Tab::new(&format!("<select title=Zone>{}</select>", repeat(300, |n| format!("<option>Z{n}</option>"))));
+    assert_eq!(tab.whole(View::Scene).body, r#"[Zone](2 combobox options="Z0|Z1|Z2|Z3" +296 more)"#);
+    assert!(tab.query("z250").body.ends_with(r#"matching="Z250")"#));
+}
+
+#[test]
+fn a_match_in_a_huge_text_is_an_excerpt() {
+    let filler = "lorem ".repeat(20_000);
+    let found = Tab::new(&format!("<p>{filler}needle {filler}</p>")).query("needle");
+    assert!(found.body.contains("lorem needle lorem") && !found.truncated);
+}
+
+#[test]
+fn barriers_are_named_and_mentions_of_them_are_not() {
+    let story = repeat(30, |_| format!("<p>{SENTENCE}</p>"));
+    let login = "<form><input title=User><input type=password :secret></form>";
+    for (html, barrier) in [
+        (login.to_owned(), Some(Barrier::Login)),
+        (format!("{story}<dialog :modal>{login}</dialog>"), Some(Barrier::Login)),
+        ("<p>Please verify you are human.</p>".to_owned(), Some(Barrier::BotCheck)),
+        (format!("{story}<dialog :modal>We use cookies.<button>OK</button></dialog>"), Some(Barrier::Consent)),
+        ("<h1>404</h1>".to_owned(), Some(Barrier::ErrorPage)),
+        (format!("<header>{login}</header>{story}"), None),
+        (format!("<h1>Why pages are not found</h1>{story}"), None),
+        (format!("{story}<div>We use cookies.<button>OK</button></div>"), None),
+        ("<h1>500 ways to brew tea</h1>".to_owned(), None),
+    ] {
+        assert_eq!(Tab::new(&html).whole(View::Scene).barrier, barrier, "{html}");
+    }
+}
+
+#[test]
+fn unfinished_pages_and_partial_lists_are_noticed() {
+    let story = repeat(5, |_| format!("<p>{SENTENCE}</p>"));
+    let looks_unfinished = |extra: &str| Tab::new(&format!("{story}{extra}")).snapshot.looks_unfinished();
+    assert!(!looks_unfinished(""));
+    assert!(["<p>Loading…</p>", "<main></main>", "<div aria-busy=true></div>"].into_iter().all(looks_unfinished));
+    assert!(Tab::new("<div></div>").snapshot.looks_unfinished());
+    let loads_more =
+        |size| Tab::new(&format!("<ul><li aria-setsize={size}>a</li><li>b</li></ul>")).whole(View::Scene).loads_more;
+    assert!(loads_more(90) && !loads_more(2));
+}
+
+#[test]
+fn waiting_goes_by_the_visible_text() {
+    let snapshot = Tab::new("<p>Order \n <b>saved</b></p><p :opacity=0>Failed</p>").snapshot;
+    assert!(snapshot.shows_text("Order  saved"));
+    assert!(!snapshot.shows_text("order saved") && !snapshot.shows_text("Failed"));
+}
