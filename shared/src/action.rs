@@ -118,7 +118,11 @@ impl Act {
                     Self::Resize { width, height }
                 }
                 _ => {
-                    return Err(lacks(&format!("width and height, {} to {}", WINDOW_SIDES.start(), WINDOW_SIDES.end())));
+                    return Err(lacks(&format!(
+                        "width and height, {} to {}",
+                        WINDOW_SIDES.start(),
+                        WINDOW_SIDES.end()
+                    )));
                 }
             },
             Action::Eval => Self::Eval(value()?),

@@ -73,18 +73,19 @@ function reportInk(sheet, visit, style) {
   const ink = visit.element instanceof SVGElement ? style.fill : style.webkitTextFillColor;
   sheet.fact(visit.index, ":ink", ink, "rgb(0, 0, 0)");
   sheet.fact(visit.index, ":font-size", style.fontSize, "16px");
-  return !ink.startsWith("rgb(") || !(Math.abs(brightnessOf(ink) - brightnessOf(visit.backdrop)) > 40);
+  return !(Math.abs(brightnessOf(ink) - brightnessOf(visit.backdrop)) > 40);
 }
 
 /** @type {Map<string, number>} */
 const brightnesses = new Map([["", 255]]);
 
-/** From 0 to 255; NaN for a colour that is not plain and opaque. @param {string} colour */
+/** Roughly, from 0 to 255; NaN for a colour that lets much through. @param {string} colour */
 function brightnessOf(colour) {
   let brightness = brightnesses.get(colour);
   if (brightness === undefined) {
-    const [, red, green, blue] = /^rgb\((\d+), (\d+), (\d+)\)/.exec(colour) ?? [];
-    brightnesses.set(colour, (brightness = (Number(red) + Number(green) + Number(blue)) / 3));
+    const [first, second, third, alpha = 1] = (colour.match(/[\d.]+/g) ?? []).map(Number);
+    brightness = colour.startsWith("rgb") ? (first + second + third) / 3 : colour.startsWith("ok") ? first ** 1.3 * 255 : NaN;
+    brightnesses.set(colour, (brightness = alpha > 0.8 ? brightness : NaN));
   }
   return brightness;
 }
@@ -107,7 +108,8 @@ function reportBackdrops({ sheet, faint, visits }) {
     const isAncestor = ancestors.has(visit);
     if (!style || !box || !(isAncestor || liesUnderText(box))) continue;
     const stencil = isAncestor && style.backgroundClip.includes("text");
-    const painted = stencil || style.backgroundImage !== "none";
+    const tinted = isAncestor && (style.mixBlendMode !== "normal" || /inset/.test(style.boxShadow));
+    const painted = stencil || tinted || style.backgroundImage !== "none";
     sheet.flag(index, ":stencil", stencil);
     sheet.flag(index, ":picture", painted || (isAncestor && hasGeneratedBackdrop(element)));
   }

@@ -6,7 +6,7 @@
 //! | What can be seen, and what it is | `sight`, `roles`, `names`, `state`, gathered in `page` |
 //! | How the page is divided | `records`, `clutter`, `main_content`, `layout` |
 //! | Ids | `identity`, `signature`, `volatility` |
-//! | Lines | `writer`, `wording`, into an `outline`; from that, `search` and `changes` |
+//! | Lines | `writer` with `shapes`, `wording` and `typesetter`, into an `outline`; from that, `search` and `changes` |
 //! | The budget | `tokens`, `ranking`, `paging` |
 //!
 //! [`Document`] runs them. No pass recurses by the page's depth, and each is linear in its size.
@@ -30,6 +30,7 @@ mod ranking;
 mod records;
 mod roles;
 mod search;
+mod shapes;
 mod sight;
 mod signature;
 mod signs;
@@ -37,6 +38,7 @@ mod snapshot;
 mod state;
 mod surface;
 mod tokens;
+mod typesetter;
 mod vocabulary;
 mod volatility;
 mod wording;

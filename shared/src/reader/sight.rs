@@ -136,6 +136,8 @@ fn judge_element(dom: &Dom, node: Index, outer: &Context) -> (Sight, Context) {
         let page = frame_clip(dom, frame, clip.window);
         (inner.in_flow, inner.absolute, inner.fixed) = (page, page, Clip { reach: frame.window, ..page });
         inner.displayed &= seen;
+        // Over a dark page a frame is transparent or has a white canvas of its own, as their colour schemes go.
+        inner.backdrop = inner.backdrop.filter(|behind| !behind.shows_on(Colour::WHITE));
     }
     (sight, inner)
 }
@@ -256,11 +258,15 @@ fn backdrop_within(dom: &Dom, node: Index, outer: Option<Colour>) -> Option<Colo
     }
     let outer = match dom.fact(node, Key::ColorScheme) {
         Some(scheme) if scheme.contains("dark") => (!scheme.contains("light")).then_some(Colour::DARK_CANVAS),
-        _ => outer,
+        _ => outer.filter(|_| !dom.fact(node, Key::Filter).is_some_and(recolours)),
     };
     let Some(css) = dom.fact(node, Key::Background) else { return outer };
     let colour = Colour::parse(css)?;
     if colour.alpha >= 1.0 { Some(colour) } else { outer.map(|outer| colour.over(outer)) }
+}
+
+fn recolours(filter: &str) -> bool {
+    ["invert", "brightness", "drop-shadow"].iter().any(|function| filter.contains(function))
 }
 
 fn ink(dom: &Dom, element: Index, key: Key) -> Option<Colour> {

@@ -9,18 +9,12 @@ use super::layout::is_pane;
 use super::names::accessible_name;
 use super::outline::{MarkKind, Outline, url_detail};
 use super::roles::{Role, is_editable};
+use super::shapes;
 use super::snapshot::Snapshot;
+use super::typesetter::{Gap, Typesetter};
 use super::vocabulary::{Key, Tag};
 use super::wording;
 use super::words::{push_collapsed, shortened};
-use crate::markers::{escape, escape_line};
-
-/// The most text that a card, and a row of a table without headers, may have and still be one line.
-const MAX_CARD_BYTES: u32 = 400;
-const MAX_ROW_BYTES: u32 = 1200;
-const MAX_CARD_CONTROLS: u32 = 12;
-/// A taller block with several fields is a part of a form.
-const MAX_FIELD_ROW_HEIGHT: f32 = 80.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Style {
@@ -28,16 +22,6 @@ pub enum Style {
     Scene,
     /// Markdown without controls or clutter.
     Article { urls: bool },
-}
-
-/// What stands between the last words and the next. A stronger gap wins.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Gap {
-    None,
-    Space,
-    Part,
-    Line,
-    Paragraph,
 }
 
 /// What an element sets for its content.
@@ -68,15 +52,10 @@ pub fn write(snapshot: &Snapshot, root: Index, style: Style) -> Outline {
     let mut writer = Writer {
         snapshot,
         style,
-        out: Outline::default(),
-        run: String::new(),
-        run_start: None,
-        gap: Gap::None,
-        prefix: String::new(),
-        line: None,
+        lines: Typesetter::new(&snapshot.page.sights),
         open: Vec::new(),
-        starting: Vec::new(),
-        spoken_for: if style == Style::Scene { labels_shown_as_names(snapshot) } else { FxHashSet::default() },
+
+        spoken_for: if style == Style::Scene { shapes::labels_shown_as_names(snapshot) } else { FxHashSet::default() },
     };
     let modal = snapshot
         .layout
@@ -86,44 +65,15 @@ pub fn write(snapshot: &Snapshot, root: Index, style: Style) -> Outline {
         writer.walk(modal, None);
     }
     writer.walk(root, modal);
-    writer.out
-}
-
-/// The text nodes that would only repeat the name of the field beside them.
-fn labels_shown_as_names(snapshot: &Snapshot) -> FxHashSet<Index> {
-    let (page, dom) = (&snapshot.page, &snapshot.page.dom);
-    let mut texts = FxHashSet::default();
-    for (&field, labels) in page.labels.iter().filter(|entry| page.is_control(*entry.0)) {
-        let name = snapshot.name(field);
-        for &label in labels.iter().filter(|&&label| page.bulks[label].text < MAX_CARD_BYTES) {
-            let own = || dom.subtree(label).filter(|&node| !dom.is_element(node) && !dom.contains(field, node));
-            let is_repeated = |text: Index| {
-                !page.sights[text].seen || dom.text(text).split_whitespace().all(|word| name.contains(word))
-            };
-            if own().all(is_repeated) {
-                texts.extend(own());
-            }
-        }
-    }
-    texts
+    writer.lines.finish()
 }
 
 struct Writer<'a> {
     snapshot: &'a Snapshot,
     style: Style,
-    out: Outline,
-    /// Words that are not yet escaped. They are escaped together, since a page can split a forgery over nodes.
-    run: String,
-    run_start: Option<(Index, MarkKind)>,
-    gap: Gap,
-    /// Markup that waits for the next words: a bullet, a heading's hashes, the bars between cells.
-    prefix: String,
-    /// The current line's first node, and whether any of it is in view.
-    line: Option<(Index, bool)>,
+    lines: Typesetter<'a>,
     open: Vec<Scope>,
     spoken_for: FxHashSet<Index>,
-    /// Structures that start with the next words.
-    starting: Vec<Index>,
 }
 
 impl Writer<'_> {
@@ -141,7 +91,7 @@ impl Writer<'_> {
             node = if descends { node + 1 } else { dom.end(node) };
         }
         self.close_before(node);
-        self.end_line();
+        self.lines.widen_gap(Gap::Line);
     }
 
     fn scope(&self) -> Scope {
@@ -158,61 +108,13 @@ impl Writer<'_> {
         self.open.last().copied().unwrap_or(outermost)
     }
 
-    fn widen_gap(&mut self, gap: Gap) {
-        if gap > self.gap {
-            self.gap = gap;
-        }
-    }
-
-    fn flush(&mut self) {
-        if let Some((node, kind)) = self.run_start.take() {
-            self.out.push_words(&escape(&self.run), node, kind);
-            self.run.clear();
-        }
-    }
-
-    fn end_line(&mut self) {
-        self.flush();
-        if let Some((node, in_view)) = self.line.take() {
-            if self.gap == Gap::Paragraph {
-                self.out.text.push_str("\n\n");
-            }
-            self.out.end_line(node, in_view);
-        }
-    }
-
-    /// Writes the gap and the markup that waited for `node`.
-    fn begin(&mut self, node: Index) {
-        match self.gap {
-            Gap::Line | Gap::Paragraph => self.end_line(),
-            _ if self.line.is_none() || !self.prefix.is_empty() => {}
-            Gap::Part => self.prefix.push_str(" · "),
-            Gap::Space if self.run_start.is_some() => self.run.push(' '),
-            Gap::Space if !self.out.text.ends_with(' ') => self.out.text.push(' '),
-            Gap::Space | Gap::None => {}
-        }
-        self.gap = Gap::None;
-        if !self.prefix.is_empty() {
-            self.flush();
-            let is_spaced = self.line.is_none() || self.out.text.ends_with(' ');
-            self.out.text.push_str(if is_spaced { self.prefix.trim_start() } else { &self.prefix });
-            self.prefix.clear();
-        }
-        let at = self.out.text.len() as u32;
-        self.out.structures.extend(self.starting.drain(..).map(|structure| (at, structure)));
-        self.line.get_or_insert((node, false)).1 |= self.snapshot.page.sights[node].in_view;
-    }
-
     fn push_run(&mut self, node: Index, words: &str) {
-        self.begin(node);
-        let kind = self.scope().heading.map_or(MarkKind::Text, MarkKind::Heading);
-        self.run_start.get_or_insert((node, kind));
-        self.run.push_str(words);
+        self.lines.words(node, self.scope().heading.map_or(MarkKind::Text, MarkKind::Heading), words);
     }
 
     fn words(&mut self, node: Index, text: &str) {
         if text.starts_with(char::is_whitespace) {
-            self.widen_gap(Gap::Space);
+            self.lines.widen_gap(Gap::Space);
         }
         if text.trim_ascii().is_empty() {
             return;
@@ -223,7 +125,7 @@ impl Writer<'_> {
             self.push_run(node, words.trim_end());
         }
         if words.ends_with(' ') {
-            self.widen_gap(Gap::Space);
+            self.lines.widen_gap(Gap::Space);
         }
     }
 
@@ -231,15 +133,15 @@ impl Writer<'_> {
         let (page, scope) = (&self.snapshot.page, self.scope());
         let text = page.dom.text(node);
         if !page.sights[node].seen || self.spoken_for.contains(&node) {
-            return self.widen_gap(Gap::Space);
+            return self.lines.widen_gap(Gap::Space);
         }
         if !scope.keeps_spaces || scope.block_gap < Gap::Line {
             return self.words(node, text);
         }
         for (number, line) in text.split('\n').enumerate() {
             if number > 0 {
-                let is_blank_line = self.gap >= Gap::Line && number > 1;
-                self.widen_gap(if is_blank_line { Gap::Paragraph } else { Gap::Line });
+                let is_blank_line = self.lines.is_at_line_start() && number > 1;
+                self.lines.widen_gap(if is_blank_line { Gap::Paragraph } else { Gap::Line });
             }
             if !line.is_empty() {
                 self.push_run(node, line.trim_end_matches('\r'));
@@ -249,17 +151,7 @@ impl Writer<'_> {
 
     fn node(&mut self, node: Index, role: Role, label: &str, details: &str) {
         let Some(id) = self.snapshot.id(node) else { return };
-        self.begin(node);
-        self.flush();
-        self.out.push_node(label, node, MarkKind::Node(id, role), details);
-    }
-
-    /// Writes markup on a line of its own.
-    fn rule(&mut self, node: Index, markup: &str) {
-        self.widen_gap(Gap::Line);
-        self.begin(node);
-        self.out.text.push_str(markup);
-        self.gap = Gap::Line;
+        self.lines.piece(node).push_node(label, node, MarkKind::Node(id, role), details);
     }
 
     /// Returns whether the element's children are to be written.
@@ -274,10 +166,10 @@ impl Writer<'_> {
         if is_cell {
             self.start_cell(node);
         } else {
-            let follows_node = page.is_control(node) && self.run_start.is_none();
+            let follows_node = page.is_control(node) && !self.lines.is_in_words();
             let is_apart = follows_node || (!outer.keeps_spaces && page.stands_apart(node));
-            self.widen_gap(if is_apart { Gap::Space } else { Gap::None });
-            self.widen_gap(self.gap_around(node));
+            self.lines.widen_gap(if is_apart { Gap::Space } else { Gap::None });
+            self.lines.widen_gap(self.gap_around(node));
         }
         if is_unwanted {
             return false;
@@ -327,7 +219,7 @@ impl Writer<'_> {
         let Some(row) = self.open.iter_mut().rev().take_while(|scope| scope.is_row).last() else { return };
         // `count` holds the bars that the cell before owes.
         for _ in 0..std::mem::replace(&mut row.count, span).max(is_article.into()) {
-            self.prefix.push_str(if self.prefix.is_empty() { " | " } else { "| " });
+            self.lines.prefix.push_str(if self.lines.prefix.is_empty() { " | " } else { "| " });
         }
     }
 
@@ -340,16 +232,16 @@ impl Writer<'_> {
             return;
         }
         if role == Role::Heading {
-            let level = heading_level(self.snapshot, node);
-            if has_lines && (self.gap >= Gap::Line || self.line.is_none()) {
-                self.prefix = "#".repeat(level.into()) + " ";
+            let level = shapes::heading_level(page, node);
+            if has_lines && self.lines.is_at_line_start() {
+                self.lines.prefix = "#".repeat(level.into()) + " ";
             }
             (scope.heading, scope.block_gap) = (Some(level), Gap::Space);
-        } else if has_lines && self.is_table_row(node) {
+        } else if has_lines && shapes::is_table_row(page, node) {
             (scope.is_row, scope.block_gap) = (true, Gap::Space);
         } else if dom.tag(node) == Tag::Pre {
             if has_lines {
-                self.rule(node, "```");
+                self.lines.rule(node, "```");
                 scope.closer = Closer::Fence;
             }
             scope.keeps_spaces = true;
@@ -364,18 +256,7 @@ impl Writer<'_> {
             if dom.tag(node) == Tag::Li && dom.nodes[node].display == Display::Block {
                 self.start_item(node);
             }
-            let is_form = || {
-                dom.rect(node).height > MAX_FIELD_ROW_HEIGHT
-                    && page.controls(node).filter(|&part| page.roles[part].is_field()).count() > 1
-            };
-            let is_small = bulk.text <= MAX_CARD_BYTES && bulk.controls <= MAX_CARD_CONTROLS;
-            if self.style == Style::Scene
-                && self.snapshot.records.is_record(node)
-                && is_small
-                && !role.is_dialog()
-                && self.is_flat(node)
-                && !is_form()
-            {
+            if self.style == Style::Scene && shapes::is_card(self.snapshot, node) {
                 scope.block_gap = Gap::Part;
             }
         }
@@ -386,41 +267,23 @@ impl Writer<'_> {
         let (list, bulk) = (dom.parent(item), page.bulks[item]);
         let Some(scope) = self.open.last_mut() else { return };
         scope.count += 1;
-        self.prefix.clear();
+        self.lines.prefix.clear();
         // A bullet before a bare link would say nothing.
         if bulk.text == bulk.control_text && self.style == Style::Scene {
         } else if dom.tag(list) == Tag::Ol {
             let start = dom.numbers(list, Key::Start).map_or(1, |[start]| start as i32);
-            let _ = write!(self.prefix, "{}. ", i64::from(start) + i64::from(scope.count) - 1);
+            let _ = write!(self.lines.prefix, "{}. ", i64::from(start) + i64::from(scope.count) - 1);
         } else {
-            self.prefix.push_str("- ");
+            self.lines.prefix.push_str("- ");
         }
-    }
-
-    fn is_table_row(&self, node: Index) -> bool {
-        let (page, dom) = (&self.snapshot.page, &self.snapshot.page.dom);
-        let first = dom.child_elements(node).next();
-        let has_cells =
-            page.roles[node] == Role::Row || first.is_some_and(|cell| dom.nodes[cell].display == Display::Cell);
-        has_cells
-            && page.bulks[node].text <= MAX_ROW_BYTES
-            && page.bulks[node].controls <= 3 * MAX_CARD_CONTROLS
-            && self.is_flat(node)
-    }
-
-    /// Whether nothing inside needs lines of its own.
-    fn is_flat(&self, node: Index) -> bool {
-        const MAX_NODES: usize = 1000;
-        let dom = &self.snapshot.page.dom;
-        let needs_lines = |inner| matches!(dom.tag(inner), Tag::Pre | Tag::Tr | Tag::Iframe | Tag::Dialog);
-        dom.subtree(node).len() < MAX_NODES && !dom.subtree(node).skip(1).any(needs_lines)
     }
 
     fn control(&mut self, node: Index) -> bool {
         let (snapshot, page, dom) = (self.snapshot, &self.snapshot.page, &self.snapshot.page.dom);
         let (role, bulk) = (page.roles[node], page.bulks[node]);
         let holds_value = dom.tag(node) == Tag::Select || (is_editable(dom, node) && bulk.controls == 1);
-        let is_container = !holds_value && (bulk.controls > 1 || (bulk.text > MAX_CARD_BYTES && !role.is_field()));
+        let is_container =
+            !holds_value && (bulk.controls > 1 || (bulk.text > shapes::MAX_CARD_BYTES && !role.is_field()));
         let details = wording::control_details(snapshot, node);
         if is_container {
             let name = if role.is_field() {
@@ -429,7 +292,7 @@ impl Writer<'_> {
                 dom.filled(node, Key::AriaLabel).unwrap_or_default().into()
             };
             self.node(node, role, &shortened(name.into_owned(), 80), &details);
-            self.widen_gap(Gap::Space);
+            self.lines.widen_gap(Gap::Space);
             return true;
         }
         self.node(node, role, &wording::label(snapshot, node), &details);
@@ -438,14 +301,14 @@ impl Writer<'_> {
 
     fn start_region(&mut self, node: Index, role: Role, scope: &mut Scope) -> bool {
         let (snapshot, page) = (self.snapshot, &self.snapshot.page);
-        self.widen_gap(Gap::Line);
+        self.lines.widen_gap(Gap::Line);
         self.node(
             node,
             role,
             &shortened(accessible_name(page, node), 80),
             &wording::region_details(snapshot, node, role),
         );
-        self.gap = Gap::Line;
+        self.lines.widen_gap(Gap::Line);
         if page.has_content(node) && scope.closer == Closer::None {
             (scope.closer, scope.block_gap) = (Closer::Region, Gap::Line);
         }
@@ -456,12 +319,10 @@ impl Writer<'_> {
     fn graphic_or_structure(&mut self, node: Index) -> bool {
         let page = &self.snapshot.page;
         if let Some(name) = wording::graphic(page, node) {
-            self.widen_gap(Gap::Space);
-            self.begin(node);
-            self.flush();
-            self.out.push_image(&name, node);
+            self.lines.widen_gap(Gap::Space);
+            self.lines.piece(node).push_image(&name, node);
         } else if wording::is_structure(page, node) {
-            self.starting.push(node);
+            self.lines.start_structure(node);
             if let Some(caption) = wording::caption(page, node) {
                 self.words(node, &caption);
             }
@@ -483,43 +344,37 @@ impl Writer<'_> {
         self.open.pop();
         let last = page.dom.end(node) - 1;
         match closer {
-            Closer::Region => self.rule(last, &snapshot.id(node).map(|id| format!("[]({id} end)")).unwrap_or_default()),
-            Closer::Fence => self.rule(last, "```"),
-            Closer::Backtick if self.run_start.is_some() => self.run.push('`'),
-            Closer::Strike if self.run_start.is_some() => self.run.push_str("~~"),
-            Closer::Url if self.run_start.is_some() => {
-                let _ = write!(self.run, "]({})", url_detail(&escape_line(&page.dom.href(node).unwrap_or_default())));
+            Closer::Region => {
+                self.lines.rule(last, &snapshot.id(node).map(|id| format!("[]({id} end)")).unwrap_or_default())
             }
-            _ => {}
+            Closer::Fence => self.lines.rule(last, "```"),
+            Closer::Backtick => self.lines.close_words("`"),
+            Closer::Strike => self.lines.close_words("~~"),
+            Closer::Url => {
+                self.lines.close_words(&format!("]({})", url_detail(&page.dom.href(node).unwrap_or_default())))
+            }
+            Closer::None => {}
         }
         let in_row = self.scope().is_row;
         if is_row && !in_row {
             self.end_row(node);
         }
-        if !in_row && (self.prefix.is_empty() || self.scope().block_gap >= Gap::Line) {
-            self.widen_gap(self.gap_around(node));
+        if !in_row && (self.lines.prefix.is_empty() || self.scope().block_gap >= Gap::Line) {
+            self.lines.widen_gap(self.gap_around(node));
         }
         if page.dom.tag(node) == Tag::Li || page.roles[node] == Role::Heading {
-            self.prefix.retain(|c| c == '|' || c == ' ' && is_row);
+            self.lines.prefix.retain(|c| c == '|' || c == ' ' && is_row);
         }
     }
 
     fn end_row(&mut self, row: Index) {
         let (page, dom) = (&self.snapshot.page, &self.snapshot.page.dom);
-        self.prefix.clear();
-        if self.style != Style::Scene && self.line.is_some() {
-            self.flush();
-            self.out.text.push_str(" |");
+        self.lines.prefix.clear();
+        if self.style != Style::Scene && !self.lines.is_at_line_start() {
+            self.lines.close_line(" |");
             if dom.child_elements(row).all(|cell| page.roles[cell] == Role::ColumnHeader) {
-                self.rule(row, &("|---".repeat(dom.child_elements(row).count()) + "|"));
+                self.lines.rule(row, &("|---".repeat(dom.child_elements(row).count()) + "|"));
             }
         }
     }
-}
-
-pub fn heading_level(snapshot: &Snapshot, node: Index) -> u8 {
-    let dom = &snapshot.page.dom;
-    let by_tag = [Tag::H1, Tag::H2, Tag::H3, Tag::H4, Tag::H5, Tag::H6].iter().position(|&tag| tag == dom.tag(node));
-    let stated = dom.numbers(node, Key::AriaLevel).map(|[level]| level.clamp(1.0, 6.0) as u8);
-    stated.or(by_tag.map(|position| position as u8 + 1)).unwrap_or(2)
 }
