@@ -10,7 +10,7 @@ function elementAt(x, y) {
     const own = root;
     const top = root.elementFromPoint(x, y);
     // Slotted text is reported as its host, so look for what holds the slot.
-    const inner = top === hit ? root.elementsFromPoint(x, y).find((element) => element.getRootNode() === own) : top;
+    const inner = top?.getRootNode() !== own ? root.elementsFromPoint(x, y).find((element) => element.getRootNode() === own) : top;
     if (!inner) break;
     hit = inner;
   }
@@ -72,7 +72,7 @@ function aim({ claim, scroll }) {
     place: boxes.length > 0 ? [boxes[0].x, boxes[0].y] : null,
     mutatedMsAgo: performance.now() - mutatedAt,
     animated: runningAnimations().some(({ effect }) => around.includes(/** @type {any} */ (effect).target)),
-    disabled: element.matches(":disabled") || around.some((outer) => outer.getAttribute("aria-disabled") === "true"),
+    disabled: element.matches(":disabled") || around.some((outer) => outer.ariaDisabled === "true"),
   };
 }
 
