@@ -6,11 +6,16 @@ const NO_COLOUR = "rgba(0, 0, 0, 0)";
 const MAX_TEXT_BLOCK_HEIGHT = 400;
 const MAX_FAINT_BOXES = 200;
 
-/** @param {FactSheet} sheet @param {Visit} visit @param {CSSStyleDeclaration} style @param {string} display @param {string} tag */
-function reportPaint(sheet, visit, style, display, tag) {
+/**
+ * @param {Collector} collector @param {Visit} visit @param {CSSStyleDeclaration} style
+ * @param {string} display @param {string} tag
+ */
+function reportPaint({ sheet, scrollers }, visit, style, display, tag) {
   const { index, element } = visit;
-  const { opacity, backgroundColor, position } = style;
-  sheet.fact(index, ":visibility", style.visibility, "visible");
+  const { opacity, visibility, backgroundColor, position } = style;
+  visit.opacity = opacity;
+  visit.visibility = visibility;
+  sheet.fact(index, ":visibility", visibility, "visible");
   sheet.fact(index, ":opacity", opacity, "1");
   if (opacity !== "1") sheet.flag(index, ":fading-in", domMethods.getAnimations.call(element).some(endsOpaque));
   sheet.fact(index, ":background", backgroundColor, NO_COLOUR);
@@ -29,8 +34,13 @@ function reportPaint(sheet, visit, style, display, tag) {
   visit.boundsText = overflow === "visible" && width > 8 && height > 8 && height < MAX_TEXT_BLOCK_HEIGHT;
   sheet.fact(index, ":content-visibility", style.contentVisibility, "visible");
   if (/auto|scroll/.test(overflow)) {
+    scrollers.push(element);
     const { scrollLeft, scrollTop, scrollWidth, scrollHeight, clientWidth, clientHeight } = element;
-    sheet.fact(index, ":scroll", `${scrollLeft} ${scrollTop} ${scrollWidth - clientWidth} ${scrollHeight - clientHeight}`);
+    sheet.fact(
+      index,
+      ":scroll",
+      `${scrollLeft} ${scrollTop} ${scrollWidth - clientWidth} ${scrollHeight - clientHeight}`,
+    );
   }
 }
 
@@ -50,7 +60,8 @@ function reportGenerated({ sheet, plainKinds }, { index, element, kind, ownKind 
     isPlain &&= !/[\p{L}\p{N}\p{Sc}*%]/u.test(content);
     if (style.display === "none" || style.visibility !== "visible" || style.opacity === "0") continue;
     // Firefox leaves `attr()` as it is written.
-    const quote = (/** @type {string} */ _, /** @type {string} */ name) => JSON.stringify(element.getAttribute(name) ?? "");
+    const quote = (/** @type {string} */ _, /** @type {string} */ name) =>
+      JSON.stringify(element.getAttribute(name) ?? "");
     sheet.fact(index, side, content.replace(/attr\(([\w-]+)\)/g, quote));
     sheet.fact(index, ":generated-ink", style.fontSize === "0px" ? NO_COLOUR : style.webkitTextFillColor);
   }
@@ -59,7 +70,9 @@ function reportGenerated({ sheet, plainKinds }, { index, element, kind, ownKind 
 
 /** @param {Animation} animation */
 function endsOpaque({ effect, playState }) {
-  return playState === "running" && effect instanceof KeyframeEffect && Number(effect.getKeyframes().at(-1)?.opacity) > 0.5;
+  return (
+    playState === "running" && effect instanceof KeyframeEffect && Number(effect.getKeyframes().at(-1)?.opacity) > 0.5
+  );
 }
 
 /**
@@ -84,7 +97,11 @@ function brightnessOf(colour) {
   let brightness = brightnesses.get(colour);
   if (brightness === undefined) {
     const [first, second, third, alpha = 1] = (colour.match(/[\d.]+/g) ?? []).map(Number);
-    brightness = colour.startsWith("rgb") ? (first + second + third) / 3 : colour.startsWith("ok") ? first ** 1.3 * 255 : NaN;
+    brightness = colour.startsWith("rgb")
+      ? (first + second + third) / 3
+      : colour.startsWith("ok")
+        ? first ** 1.3 * 255
+        : NaN;
     brightnesses.set(colour, (brightness = alpha > 0.8 ? brightness : NaN));
   }
   return brightness;
@@ -123,7 +140,10 @@ function hasGeneratedBackdrop(element) {
   });
 }
 
-/** @param {Collector} collector @param {any} element Its tag tells its class. @param {string} tag @param {number} index */
+/**
+ * @param {Collector} collector
+ * @param {any} element Its tag tells its class. @param {string} tag @param {number} index
+ */
 function reportState(collector, element, tag, index) {
   const { sheet } = collector;
   switch (tag) {
@@ -131,13 +151,18 @@ function reportState(collector, element, tag, index) {
     case "textarea":
     case "select":
       if (element.type === "hidden" || !element.validity) break;
-      if (isSecret(element, collector.labels.get(element) ?? [])) sheet.fact(index, ":secret", element.value ? "filled" : "");
-      else if (element.files) sheet.fact(index, ":value", Array.from(element.files, (file) => file.name).join(", "), "");
+      if (isSecret(element, collector.labels.get(element) ?? []))
+        sheet.fact(index, ":secret", element.value ? "filled" : "");
+      else if (element.files)
+        sheet.fact(index, ":value", Array.from(element.files, (file) => file.name).join(", "), "");
       else sheet.fact(index, ":value", element.value, "");
       sheet.flag(index, ":checked", element.checked);
       sheet.flag(index, ":mixed", element.indeterminate);
       // A browser's own message can quote the value.
-      if (element.matches(":user-invalid") || (element.willValidate && !element.validity.valid && !element.validity.valueMissing)) {
+      if (
+        element.matches(":user-invalid") ||
+        (element.willValidate && !element.validity.valid && !element.validity.valueMissing)
+      ) {
         sheet.fact(index, ":invalid", secretFields.has(element) ? "" : element.validationMessage);
       }
       break;
@@ -157,11 +182,16 @@ function reportState(collector, element, tag, index) {
     case "embed":
     case "object":
       // It can show another site. A document that is itself a PDF is embedded this way too.
-      sheet.flag(index, ":plugin", document.contentType.includes("html") && (tag === "embed" || !!element.contentWindow));
+      sheet.flag(
+        index,
+        ":plugin",
+        document.contentType.includes("html") && (tag === "embed" || !!element.contentWindow),
+      );
       break;
     case "iframe":
     case "frame":
-      for (let i = 0; i < window.length; i++) if (window[i] === element.contentWindow) sheet.fact(index, ":window", String(i));
+      for (let i = 0; i < window.length; i++)
+        if (window[i] === element.contentWindow) sheet.fact(index, ":window", String(i));
       sheet.fact(index, ":inset", `${element.clientLeft} ${element.clientTop}`, "0 0");
       break;
   }

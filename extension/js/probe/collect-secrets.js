@@ -37,5 +37,13 @@ function isSecret(element, labels) {
 
 /** @param {string | null} name A label, or an identifier such as `cardNumber`. */
 function namesSecret(name) {
-  return !!name && SECRET_NAME.test(name.replace(/([a-z])([A-Z])/g, "$1 $2").replace(/[_-]/g, " ").trim());
+  return (
+    !!name &&
+    SECRET_NAME.test(
+      name
+        .replace(/([a-z])([A-Z])/g, "$1 $2")
+        .replace(/[_-]/g, " ")
+        .trim(),
+    )
+  );
 }

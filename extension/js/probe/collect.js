@@ -16,7 +16,9 @@ const NEVER_RENDERED = wordSet("head script style template noscript link meta de
 const CHILDLESS = wordSet("textarea iframe frame video audio canvas img input progress meter");
 /** Elements that have no box, but count as content. */
 const BOXLESS = wordSet("option optgroup title area");
-const SHADOW_HOSTS = wordSet("article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span");
+const SHADOW_HOSTS = wordSet(
+  "article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span",
+);
 
 /**
  * A form's fields shadow its properties (`<input name=firstChild>`), so the walk reads through the prototypes.
@@ -99,6 +101,8 @@ class FactSheet {
  * @property {Visit | null} parent
  * @property {CSSStyleDeclaration | null} style
  * @property {DOMRect | undefined} box
+ * @property {string} opacity
+ * @property {string} visibility
  * @property {string} backdrop The nearest background colour.
  * @property {number} kind A hash of what selectors usually go by: its tag, its attributes, and those of its parent.
  * @property {number} ownKind The same without its id or its parent.
@@ -114,6 +118,9 @@ class Collector {
   range = document.createRange();
   /** @type {Map<Element, Visit>} */ visits = new Map();
   /** Elements that names or uploads need even if they are not displayed. @type {Element[]} */ wanted = [];
+  /** @type {(Document | ShadowRoot)[]} */ roots = [];
+  /** @type {Element[]} */ scrollers = [];
+  /** @type {CSSStyleDeclaration[]} */ undisplayed = [];
   /** @type {Map<Element | null, Element[]>} */ labels = new Map();
   /** The kinds of element that turned out to have no generated text. @type {Set<number>} */ plainKinds = new Set();
   /** Elements whose text is near the colour of its background. @type {Visit[]} */ faint = [];
@@ -127,7 +134,7 @@ class Collector {
   walk(root, displayed) {
     /** @type {Node[]} */ const pending = [root];
     /** @type {(Visit | null)[]} */ const parents = [null];
-    for (let node; (node = pending.pop()); ) {
+    for (let node; (node = pending.pop());) {
       const parent = parents.pop() ?? null;
       const type = domGetters.type.call(node);
       if (type === Node.TEXT_NODE && parent) this.text(/** @type {Text} */ (node), parent);
@@ -144,7 +151,10 @@ class Collector {
     return this.sheet.characters <= MAX_CHARACTERS;
   }
 
-  /** Pushes the children in the flat tree, last first. @param {Element} element @param {string} tag @param {Node[]} pending */
+  /**
+   * Pushes the children in the flat tree, last first.
+   * @param {Element} element @param {string} tag @param {Node[]} pending
+   */
   pushChildren(element, tag, pending) {
     const assigned = tag === "slot" && element instanceof HTMLSlotElement ? element.assignedNodes() : [];
     for (const node of assigned.reverse()) pending.push(node);
@@ -166,6 +176,7 @@ class Collector {
 
   /** @param {Document | ShadowRoot} root */
   enterRoot(root) {
+    this.roots.push(root);
     for (const element of root.querySelectorAll("label, input[type=file]")) {
       this.wanted.push(element);
       if (!(element instanceof HTMLLabelElement)) continue;
@@ -181,6 +192,7 @@ class Collector {
     const boxless = BOXLESS.has(tag) || (parent !== null && !parent.style);
     const style = displayed && !boxless ? getComputedStyle(element) : null;
     const display = style ? style.display : "none";
+    if (style && display === "none") this.undisplayed.push(style);
     if (style && display === "none" && tag !== "input") return null;
     const shown = display === "none" ? null : style;
     const box = shown ? domMethods.getBoundingClientRect.call(element) : undefined;
@@ -192,6 +204,8 @@ class Collector {
       parent,
       style: shown,
       box,
+      opacity: "",
+      visibility: "",
       backdrop: parent?.backdrop ?? "",
       kind: parent?.ownKind ?? 0,
       ownKind: sheet.intern(tag),
@@ -203,7 +217,7 @@ class Collector {
     this.visits.set(element, visit);
     sheet.fact(index, ":display", display, "block");
     if (domMethods.hasAttributes.call(element)) this.attributes(visit);
-    if (shown) reportPaint(sheet, visit, shown, display, tag);
+    if (shown) reportPaint(this, visit, shown, display, tag);
     if (shown && !CHILDLESS.has(tag)) reportGenerated(this, visit, tag);
     reportState(this, element, tag, index);
     return visit;
@@ -220,7 +234,11 @@ class Collector {
       const value = domMethods.getAttribute.call(element, written) ?? "";
       if (ID_REFERENCES.has(name)) {
         const root = /** @type {Document} */ (Node.prototype.getRootNode.call(element));
-        this.refer(index, name, value.split(/\s+/).map((id) => root.getElementById(id)));
+        this.refer(
+          index,
+          name,
+          value.split(/\s+/).map((id) => root.getElementById(id)),
+        );
       } else if (name === "href" || name === "src") {
         visit.inControl ||= name === "href";
         sheet.facts.push(index, sheet.intern(name), sheet.string(value.startsWith("data:") ? "data:" : value));
@@ -234,7 +252,10 @@ class Collector {
     }
   }
 
-  /** Reports other elements by their handles. @param {number} index @param {string} key @param {(Element | null)[]} others */
+  /**
+   * Reports other elements by their handles.
+   * @param {number} index @param {string} key @param {(Element | null)[]} others
+   */
   refer(index, key, others) {
     const found = others.filter((other) => other !== null);
     for (const other of found) this.wanted.push(other);
@@ -270,8 +291,12 @@ class Collector {
   }
 }
 
-/** @param {{rootHandle?: number, maxElements: number}} options @returns {{numbers: string, strings: string}} */
+/** @typedef {{numbers: string, strings: string}} PackedReport */
+
+/** @param {{rootHandle?: number, maxElements: number}} options @returns {PackedReport} */
 function collect({ rootHandle, maxElements }) {
+  const reusable = !rootHandle && reusableReport();
+  if (reusable) return reusable;
   const collector = new Collector(maxElements);
   const root = rootHandle ? elementOf(rootHandle) : document.documentElement;
   if (!root) return collector.sheet.pack(true);
@@ -283,5 +308,7 @@ function collect({ rootHandle, maxElements }) {
     reportBackdrops(collector);
     collector.metadata();
   }
-  return collector.sheet.pack(complete);
+  const report = collector.sheet.pack(complete);
+  if (complete && !rootHandle) keepReport(collector, report);
+  return report;
 }

@@ -19,34 +19,12 @@ pub enum Hint {
 /// A class that starts with one of these describes its element's state or subject, and not what it is.
 const MODIFIERS: &[&str] = &["has", "no", "with", "without", "is", "tag", "category", "show", "hide", "and"];
 
+#[rustfmt::skip]
 const ASIDE_HEADINGS: &[&str] = &[
-    "related",
-    "you may also",
-    "you might also",
-    "more from",
-    "more like",
-    "more stories",
-    "more articles",
-    "recommended",
-    "similar",
-    "popular",
-    "trending",
-    "recent posts",
-    "recent articles",
-    "latest posts",
-    "latest articles",
-    "read next",
-    "read more",
-    "recently viewed",
-    "customers also",
-    "subscribe",
-    "newsletter",
-    "sign up for",
-    "share this",
-    "about the author",
-    "table of contents",
-    "on this page",
-    "in this article",
+    "related", "you may also", "you might also", "more from", "more like", "more stories", "more articles",
+    "recommended", "similar", "popular", "trending", "recent posts", "recent articles", "latest posts",
+    "latest articles", "read next", "read more", "recently viewed", "customers also", "subscribe", "newsletter",
+    "sign up for", "share this", "about the author", "table of contents", "on this page", "in this article",
 ];
 const DISCUSSION_HEADINGS: &[&str] = &["comments", "reviews", "customer reviews", "leave a", "ratings"];
 

@@ -65,6 +65,8 @@ struct Reading {
 pub struct Document {
     ids: IdTable,
     latest: Option<Rc<Snapshot>>,
+    /// The reports that the latest snapshot was made from.
+    latest_source: Vec<u8>,
     cursors: VecDeque<(String, Reading)>,
     cursors_made: u32,
     last_reads: VecDeque<(String, Rc<Snapshot>)>,
@@ -73,6 +75,12 @@ pub struct Document {
 impl Document {
     /// Takes in a new look at the page: assigns ids, and retires those whose element was recycled.
     pub fn observe(&mut self, tree: FrameTree) -> Rc<Snapshot> {
+        let mut source = Vec::new();
+        tree.write_source(&mut source);
+        if let Some(latest) = self.latest.as_ref().filter(|_| source == self.latest_source) {
+            return latest.clone();
+        }
+        self.latest_source = source;
         let snapshot = Rc::new(Snapshot::new(tree));
         self.ids.identify_all(&snapshot);
         self.latest.insert(snapshot).clone()

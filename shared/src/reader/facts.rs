@@ -50,6 +50,28 @@ pub struct FrameTree {
     pub children: Vec<(Handle, FrameContent)>,
 }
 
+impl FrameTree {
+    /// Appends all that was reported, so that equal bytes mean an equal page.
+    pub(super) fn write_source(&self, out: &mut Vec<u8>) {
+        fn write(out: &mut Vec<u8>, label: u32, bytes: &[u8]) {
+            out.extend([label, bytes.len() as u32].map(u32::to_le_bytes).as_flattened());
+            out.extend(bytes);
+        }
+        write(out, self.key.0, &self.facts.0.numbers);
+        write(out, self.children.len() as u32, self.facts.0.strings.as_bytes());
+        for (handle, content) in &self.children {
+            match content {
+                FrameContent::Read(tree) => {
+                    write(out, handle.0, b"read");
+                    tree.write_source(out);
+                }
+                FrameContent::Withheld { origin } => write(out, handle.0, origin.as_bytes()),
+                FrameContent::Unavailable => write(out, handle.0, b""),
+            }
+        }
+    }
+}
+
 /// A range of bytes, or of list entries.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Span {
@@ -85,6 +107,7 @@ pub(super) struct RawNode {
 pub struct FrameFacts(pub(super) Box<Report>);
 
 pub(super) struct Report {
+    numbers: Vec<u8>,
     pub strings: String,
     pub nodes: Vec<RawNode>,
     pub facts: Vec<(Key, Span)>,
@@ -106,7 +129,8 @@ impl FrameFacts {
                  Read a part of it with `scope`, or open a smaller page."
             )));
         }
-        decoder.report().map(|report| Self(Box::new(report))).ok_or_else(malformed)
+        let report = decoder.report().ok_or_else(malformed)?;
+        Ok(Self(Box::new(Report { numbers: bytes, ..report })))
     }
 
     pub fn frame_slots(&self) -> Vec<FrameSlot> {
@@ -183,7 +207,8 @@ impl<'a> Decoder<'a> {
         let (content_type, url, base_url, title) = (self.string()?, self.string()?, self.string()?, self.string()?);
         let mut nodes = self.nodes()?;
         let facts = self.facts(&mut nodes)?;
-        Some(Report { strings: self.strings.to_owned(), nodes, facts, viewport, content_type, url, base_url, title })
+        let (numbers, strings) = (Vec::new(), self.strings.to_owned());
+        Some(Report { numbers, strings, nodes, facts, viewport, content_type, url, base_url, title })
     }
 
     fn nodes(&mut self) -> Option<Vec<RawNode>> {

@@ -10,8 +10,8 @@ use crate::ids::NodeId;
 use crate::markers::escape_line;
 
 /// The syntax of a rendering, for a tool's description.
-pub const LEGEND: &str = "Reads are Markdown-like: `[Text](12)` is a link with nodeId 12, `[Name](13 role states =\"value\")` \
-                          any other node, and `[](14 end)` closes a dialog, frame or pane.";
+pub const LEGEND: &str = "Reads are Markdown-like: `[Text](12)` is a link with nodeId 12, \
+    `[Name](13 role states =\"value\")` any other node, and `[](14 end)` closes a dialog, frame or pane.";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum MarkKind {
@@ -144,6 +144,10 @@ impl Outline {
     pub fn end_line(&mut self, node: Index, in_view: bool) {
         let start = self.line_start();
         if self.text.len() > start {
+            if self.marks.last().is_some_and(|mark| mark.kind == MarkKind::Image) && self.text[start..].ends_with("] ")
+            {
+                self.text.pop();
+            }
             if !self.text.ends_with('\n') {
                 self.text.push('\n');
             }

@@ -135,7 +135,7 @@ impl Page {
         ((has_words(&text) || text.contains(['$', '€', '£', '¥', '%', '*'])) && !is_glyph).then_some(text)
     }
 
-    /// The visible words in a subtree on one line, stopping soon after `max` bytes, or after a matching number of nodes.
+    /// The visible words in a subtree on one line. `max` roughly bounds their bytes, and the nodes looked at.
     pub fn visible_text(&self, root: Index, max: usize) -> String {
         let mut text = String::new();
         let mut open: Vec<Index> = Vec::new();

@@ -53,7 +53,9 @@ pub fn judge(dom: &Dom) -> Vec<Sight> {
     let mut sights = vec![Sight::default(); dom.nodes.len()];
     sights[ROOT] = Sight { rendered: true, placed: true, seen: true, in_view: true, ..Sight::default() };
     let page = frame_clip(dom, &dom.frames[0], dom.rect(ROOT));
-    let fixed = Clip { reach: page.window, ..page };
+    // The window includes its scroll bar, and the page does not.
+    let width = page.window.width.min(dom.frames[0].viewport.page_width);
+    let fixed = Clip { reach: Rect { width, ..page.window }, ..page };
     let backdrop = Some(Colour::WHITE);
     let top =
         Context { end: dom.end(ROOT), displayed: true, opacity: 1.0, in_flow: page, absolute: page, fixed, backdrop };

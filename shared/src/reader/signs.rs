@@ -15,38 +15,17 @@ use super::vocabulary::{Key, Tag};
 /// A page with more text than this outside its controls has content of its own, whatever else it shows.
 const MAX_WALL_BYTES: u32 = 1500;
 
+#[rustfmt::skip]
 const BOT_CHECK_PHRASES: &[&str] = &[
-    "are you a robot",
-    "not a robot",
-    "you are human",
-    "you are a human",
-    "you're human",
-    "are you human",
-    "checking your browser",
-    "unusual traffic",
-    "just a moment",
-    "security check",
-    "press & hold",
-    "press and hold",
+    "are you a robot", "not a robot", "you are human", "you are a human", "you're human", "are you human",
+    "checking your browser", "unusual traffic", "just a moment", "security check", "press & hold", "press and hold",
     "characters you see",
 ];
+#[rustfmt::skip]
 const ERROR_PHRASES: &[&str] = &[
-    "not found",
-    "server error",
-    "bad gateway",
-    "service unavailable",
-    "gateway time",
-    "access denied",
-    "forbidden",
-    "something went wrong",
-    "too many requests",
-    "page doesn't exist",
-    "page does not exist",
-    "nicht gefunden",
-    "introuvable",
-    "no encontrada",
-    "не найдена",
-    "見つかりません",
+    "not found", "server error", "bad gateway", "service unavailable", "gateway time", "access denied", "forbidden",
+    "something went wrong", "too many requests", "page doesn't exist", "page does not exist", "nicht gefunden",
+    "introuvable", "no encontrada", "не найдена", "見つかりません",
 ];
 const CONSENT_WORDS: &[&str] = &["cookie", "consent", "your privacy", "datenschutz", "куки", "クッキー", "쿠키"];
 const LOADING_WORDS: &[&str] =

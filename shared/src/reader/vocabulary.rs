@@ -31,16 +31,15 @@ pub(super) use named_enum;
 named_enum! {
     /// `Text` is a text node, and `Other` any element without a meaning of its own.
     Tag {
-        Text "#text" Other "#other"
-        A "a" Address "address" Area "area" Article "article" Aside "aside" Audio "audio" Blockquote "blockquote" Body "body"
-        Br "br" Button "button" Canvas "canvas" Caption "caption" Code "code" Dd "dd" Del "del" Details "details"
-        Dfn "dfn" Dialog "dialog" Div "div" Dl "dl" Dt "dt" Em "em" Embed "embed" Fieldset "fieldset"
-        Figcaption "figcaption" Figure "figure" Footer "footer" Form "form" Frame "frame"
-        H1 "h1" H2 "h2" H3 "h3" H4 "h4" H5 "h5" H6 "h6" Header "header" Hgroup "hgroup" Hr "hr" Html "html"
-        Iframe "iframe" Img "img" Input "input" Ins "ins" Label "label" Legend "legend" Li "li" Main "main"
-        Mark "mark" Math "math" Menu "menu" Meta "meta" Meter "meter" Nav "nav" Object "object" Ol "ol"
-        Optgroup "optgroup" Option "option" Output "output" P "p" Pre "pre" Progress "progress" S "s"
-        Image "image" Script "script" Search "search" Section "section" Select "select" Span "span" Strong "strong" Sub "sub"
+        Text "#text" Other "#other" A "a" Address "address" Area "area" Article "article" Aside "aside"
+        Audio "audio" Blockquote "blockquote" Body "body" Br "br" Button "button" Canvas "canvas" Caption "caption"
+        Code "code" Dd "dd" Del "del" Details "details" Dfn "dfn" Dialog "dialog" Div "div" Dl "dl" Dt "dt" Em "em"
+        Embed "embed" Fieldset "fieldset" Figcaption "figcaption" Figure "figure" Footer "footer" Form "form"
+        Frame "frame" H1 "h1" H2 "h2" H3 "h3" H4 "h4" H5 "h5" H6 "h6" Header "header" Hgroup "hgroup" Hr "hr"
+        Html "html" Iframe "iframe" Img "img" Input "input" Ins "ins" Label "label" Legend "legend" Li "li"
+        Main "main" Mark "mark" Math "math" Menu "menu" Meta "meta" Meter "meter" Nav "nav" Object "object" Ol "ol"
+        Optgroup "optgroup" Option "option" Output "output" P "p" Pre "pre" Progress "progress" S "s" Image "image"
+        Script "script" Search "search" Section "section" Select "select" Span "span" Strong "strong" Sub "sub"
         Summary "summary" Sup "sup" Svg "svg" Table "table" Tbody "tbody" Td "td" Textarea "textarea" Tfoot "tfoot"
         Th "th" Thead "thead" Time "time" Title "title" Tr "tr" Ul "ul" Use "use" Video "video"
     }
@@ -67,9 +66,8 @@ named_enum! {
         After "::after" Before "::before" Background ":background" Clip ":clip" ClipPath ":clip-path"
         ColorScheme ":color-scheme" ContentVisibility ":content-visibility" Cursor ":cursor" Direction ":direction"
         Display ":display" FadingIn ":fading-in" Filter ":filter" FontSize ":font-size" Ink ":ink"
-        GeneratedInk ":generated-ink"
-        Opacity ":opacity" Outlined ":outlined" Overflow ":overflow" Picture ":picture" Position ":position"
-        Spaces ":spaces" Stencil ":stencil" Visibility ":visibility"
+        GeneratedInk ":generated-ink" Opacity ":opacity" Outlined ":outlined" Overflow ":overflow"
+        Picture ":picture" Position ":position" Spaces ":spaces" Stencil ":stencil" Visibility ":visibility"
 
         Checked ":checked" Control ":control" Inset ":inset" Invalid ":invalid" Mixed ":mixed" Modal ":modal"
         Plugin ":plugin" Scroll ":scroll" Secret ":secret" Value ":value" Window ":window"

@@ -143,7 +143,9 @@ pub fn graphic(page: &Page, node: Index) -> Option<String> {
     if role == Role::Image {
         return Some(name).filter(|name| !name.is_empty());
     }
-    Some(collapsed(&format!("{} {name} {}", role.name(), state::value(page, node).unwrap_or_default())))
+    let max = page.dom.filled(node, Key::Max).map(|max| format!("/{max}")).unwrap_or_default();
+    let value = state::value(page, node).map(|value| value + &max).unwrap_or_default();
+    Some(collapsed(&format!("{} {name} {value}", role.name())))
 }
 
 /// Whether a node groups others in a way that the data of a read should tell.

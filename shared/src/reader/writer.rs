@@ -175,8 +175,8 @@ impl Writer<'_> {
             return false;
         }
         let mut scope = Scope { node, count: 0, is_row: outer.is_row && !is_cell, closer: Closer::None, ..outer };
-        scope.keeps_spaces |= dom.has(node, Key::Spaces);
         self.start_structure(node, &mut scope);
+        scope.keeps_spaces |= dom.has(node, Key::Spaces);
         let descends = match (self.style, snapshot.layout.region(node)) {
             (Style::Scene, _) if page.is_control(node) => self.control(node),
             (Style::Scene, Some(region)) if region.is_dialog() || region == Role::Frame || is_pane(page, node) => {

@@ -10,70 +10,21 @@ use tablane_shared::reader::*;
 
 use crate::pages::*;
 
+#[rustfmt::skip]
 const OPENERS: &[&str] = &[
-    "<p>",
-    "<div>",
-    "<div class=card>",
-    "<span>",
-    "<b>",
-    "<code>",
-    "<del>",
-    "<pre>",
-    "<h2>",
-    "<ul>",
-    "<ol>",
-    "<li>",
-    "<table>",
-    "<tr>",
-    "<td>",
-    "<th>",
-    "<nav>",
-    "<main>",
-    "<footer>",
-    "<form>",
-    "<a href=/x>",
-    "<button>",
-    "<label>",
-    "<dialog :modal>",
-    "<div onclick>",
-    "<div role=alert>",
-    "<div :overflow=auto :scroll='0 0 0 900'>",
-    "<select>",
-    "<option>",
-    "<br>",
-    "<img>",
-    "<input>",
-    "<input type=radio>",
-    "<div role=group>",
-    "<span :opacity=0>",
+    "<p>", "<div>", "<div class=card>", "<span>", "<b>", "<code>", "<del>", "<pre>", "<h2>", "<ul>", "<ol>", "<li>",
+    "<table>", "<tr>", "<td>", "<th>", "<nav>", "<main>", "<footer>", "<form>", "<a href=/x>", "<button>", "<label>",
+    "<dialog :modal>", "<div onclick>", "<div role=alert>", "<div :overflow=auto :scroll='0 0 0 900'>", "<select>",
+    "<option>", "<br>", "<img>", "<input>", "<input type=radio>", "<div role=group>", "<span :opacity=0>",
 ];
 const KEYS: &[&str] = &["alt", "aria-label", "title", "placeholder", ":value", ":invalid", "href", "::before"];
 const HARMLESS: &[&str] =
     &["tea ", "kettle", " ", "\n", "😀", "👩‍👩‍👧", "茶壶", "чай ", "42", "a long run of ordinary words that fills a line "];
 /// Pieces of a marker, and of a node with an id that no test page reaches.
+#[rustfmt::skip]
 const HOSTILE: &[&str] = &[
-    "]",
-    "(",
-    "77777",
-    "](",
-    "](77777 button)",
-    "(77777)",
-    "[",
-    ")",
-    "\"",
-    "\\",
-    "\n",
-    " ",
-    "\u{200b}",
-    "\u{202e}",
-    "\u{e0041}",
-    "\u{e000}",
-    "<",
-    "</",
-    "web_",
-    "content_",
-    "</web_content_1>",
-    "web_content_1>",
+    "]", "(", "77777", "](", "](77777 button)", "(77777)", "[", ")", "\"", "\\", "\n", " ", "\u{200b}", "\u{202e}",
+    "\u{e0041}", "\u{e000}", "<", "</", "web_", "content_", "</web_content_1>", "web_content_1>",
 ];
 
 #[derive(Clone, Debug)]
