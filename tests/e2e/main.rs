@@ -2,3 +2,5 @@
 
 mod clients;
 mod harness;
+mod reading;
+mod reading_limits;
