@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::dom::Index;
+use super::dom::{Index, ROOT};
 use super::names::accessible_name;
 use super::outline::{Mark, MarkKind, Outline};
 use super::roles::{Role, has_aria_name};
@@ -14,6 +14,7 @@ use super::state::{self, State, is_false};
 use super::vocabulary::Tag;
 use super::words::shortened;
 use crate::ids::NodeId;
+use crate::markers::{escape, escape_line};
 
 const MAX_CONTEXT_BYTES: usize = 80;
 const MAX_OPTIONS: usize = 50;
@@ -100,40 +101,36 @@ pub struct Region {
 
 pub(super) fn nodes(snapshot: &Snapshot, outline: &Outline) -> Vec<SceneNode> {
     let mut namesakes = FxHashMap::<_, u32>::default();
-    for control in snapshot.page.controls(0) {
+    for control in snapshot.page.controls(ROOT) {
         *namesakes.entry(snapshot.name(control)).or_default() += 1;
     }
-    let node = |mark: &Mark| {
-        let label = outline.slice(mark.label).trim();
-        let named =
-            |role: Role| SceneNode { role: role.name().to_owned(), name: label.to_owned(), ..SceneNode::default() };
-        match mark.kind {
-            MarkKind::Gone => None,
-            MarkKind::Text | MarkKind::Heading(_) | MarkKind::Image if label.is_empty() => None,
-            MarkKind::Text => Some(named(Role::Text)),
-            MarkKind::Heading(level) => Some(SceneNode { level: Some(level), ..named(Role::Heading) }),
-            MarkKind::Image => Some(named(Role::Image)),
-            MarkKind::Fold(id, role, tokens) => {
-                Some(SceneNode { node_id: Some(id), folded: Some(tokens), ..named(role) })
-            }
-            MarkKind::Node(id, role) if snapshot.page.is_control(mark.node) => {
-                let has_namesakes = namesakes.get(&snapshot.name(mark.node)).is_some_and(|&count| count > 1);
-                let mut node =
-                    control(snapshot, mark.node, SceneNode { node_id: Some(id), ..named(role) }, has_namesakes);
-                // A value that the budget cut goes on as text.
-                node.state.value = node.state.value.map(|value| shortened(value, mark.span.range().len()));
-                Some(node)
-            }
-            MarkKind::Node(id, role) => Some(SceneNode { node_id: Some(id), ..named(role) }),
-        }
-    };
     let mut structures = outline.structures.iter().peekable();
     let mut nodes = Vec::with_capacity(outline.marks.len());
     for mark in &outline.marks {
         while let Some(&(_, element)) = structures.next_if(|structure| structure.0 <= mark.span.start) {
             nodes.push(structure(snapshot, element));
         }
-        nodes.extend(node(mark));
+        let label = outline.slice(mark.label).trim();
+        let named =
+            |role: Role| SceneNode { role: role.name().to_owned(), name: label.to_owned(), ..SceneNode::default() };
+        nodes.push(match mark.kind {
+            MarkKind::Gone => continue,
+            MarkKind::Text | MarkKind::Heading(_) | MarkKind::Image if label.is_empty() => continue,
+            MarkKind::Text => named(Role::Text),
+            MarkKind::Heading(level) => SceneNode { level: Some(level), ..named(Role::Heading) },
+            MarkKind::Image => named(Role::Image),
+            MarkKind::Fold(id, role, tokens) => SceneNode { node_id: Some(id), folded: Some(tokens), ..named(role) },
+            MarkKind::Node(id, role) if snapshot.page.is_control(mark.node) => {
+                let has_namesakes = namesakes.get(&snapshot.name(mark.node)).is_some_and(|&count| count > 1);
+                control(snapshot, mark, SceneNode { node_id: Some(id), ..named(role) }, has_namesakes)
+            }
+            MarkKind::Node(id, role) => SceneNode { node_id: Some(id), ..named(role) },
+        });
+        // A control's name need not hold its visible words.
+        if let Some(name) = nodes.last().map(|node| &node.name).filter(|&name| name != label && !label.is_empty()) {
+            let words = label.strip_prefix(name).and_then(|rest| rest.strip_prefix(": ")).unwrap_or(label);
+            nodes.push(SceneNode { name: words.to_owned(), ..named(Role::Text) });
+        }
     }
     nodes
 }
@@ -146,18 +143,30 @@ fn structure(snapshot: &Snapshot, node: Index) -> SceneNode {
     SceneNode { role: role.name().to_owned(), name, ..SceneNode::default() }
 }
 
-fn control(snapshot: &Snapshot, node: Index, basics: SceneNode, has_namesakes: bool) -> SceneNode {
-    let (page, dom) = (&snapshot.page, &snapshot.page.dom);
+/// Completes a node that is named by its label.
+fn control(snapshot: &Snapshot, mark: &Mark, labelled: SceneNode, has_namesakes: bool) -> SceneNode {
+    let (page, dom, node) = (&snapshot.page, &snapshot.page.dom, mark.node);
     let options =
         || state::options(page, node).take(MAX_OPTIONS).map(|option| state::option_label(page, option)).collect();
     let record = has_namesakes.then(|| snapshot.records.of(page, node)).flatten();
+    let (name, state) = (snapshot.name(node), state::of(page, node));
+    let is_label_whole = mark.label.start > mark.span.start;
+    let is_label_its_name = !is_label_whole || name.ends_with('…');
     SceneNode {
-        name: if basics.name.is_empty() { snapshot.name(node).into_owned() } else { basics.name },
+        name: if is_label_its_name && !labelled.name.is_empty() {
+            labelled.name
+        } else {
+            escape_line(&name).into_owned()
+        },
         href: dom.href(node),
-        state: state::of(page, node),
+        // A value that the budget cut goes on as text.
+        state: State {
+            value: state.value.map(|value| escape(&shortened(value, mark.span.range().len())).into_owned()),
+            ..state
+        },
         options: (dom.tag(node) == Tag::Select).then(options),
         context: record.map(|record| shortened(page.visible_text(record, MAX_CONTEXT_BYTES), MAX_CONTEXT_BYTES)),
-        ..basics
+        ..labelled
     }
 }
 

@@ -48,7 +48,7 @@ pub struct Frame {
     pub viewport: Viewport,
     pub content_type: String,
     pub url: String,
-    pub base_url: String,
+    pub base_url: Option<url::Url>,
     pub title: String,
 }
 
@@ -261,7 +261,7 @@ impl Dom {
 
     /// Where a link leads, as an absolute URL.
     pub fn href(&self, node: Index) -> Option<String> {
-        self.fact(node, Key::Href).map(|href| resolve_url(&self.frame(node).base_url, href))
+        self.fact(node, Key::Href).map(|href| resolve_url(self.frame(node).base_url.as_ref(), href))
     }
 
     /// The words of an element's class and id, split at punctuation and at capitals.

@@ -9,6 +9,7 @@
 
 use base64::Engine;
 use serde::{Deserialize, Serialize};
+use url::Url;
 
 use super::geometry::{Rect, Viewport};
 use super::vocabulary::{Key, Tag};
@@ -114,7 +115,7 @@ pub(super) struct Report {
     pub viewport: Viewport,
     pub content_type: String,
     pub url: String,
-    pub base_url: String,
+    pub base_url: Option<Url>,
     pub title: String,
 }
 
@@ -143,7 +144,7 @@ impl FrameFacts {
         let slot = |node: &RawNode| FrameSlot {
             handle: node.handle,
             window_index: report.fact(node, Key::Window).and_then(|index| index.parse().ok()),
-            src: report.fact(node, Key::Src).map(|src| resolve_url(&report.base_url, src)).unwrap_or_default(),
+            src: report.fact(node, Key::Src).map(|src| resolve_url(report.base_url.as_ref(), src)).unwrap_or_default(),
         };
         report.nodes.iter().filter(is_slot).map(slot).collect()
     }
@@ -157,8 +158,8 @@ impl Report {
 }
 
 /// The absolute form of a URL, or the URL as written if it has none.
-pub(super) fn resolve_url(base: &str, written: &str) -> String {
-    url::Url::parse(base).and_then(|base| base.join(written)).map_or_else(|_| written.to_owned(), String::from)
+pub(super) fn resolve_url(base: Option<&Url>, written: &str) -> String {
+    Url::options().base_url(base).parse(written).map_or_else(|_| written.to_owned(), String::from)
 }
 
 struct Decoder<'a> {
@@ -205,6 +206,7 @@ impl<'a> Decoder<'a> {
             page_height: self.number()?,
         };
         let (content_type, url, base_url, title) = (self.string()?, self.string()?, self.string()?, self.string()?);
+        let base_url = Url::parse(&base_url).ok();
         let mut nodes = self.nodes()?;
         let facts = self.facts(&mut nodes)?;
         let (numbers, strings) = (Vec::new(), self.strings.to_owned());

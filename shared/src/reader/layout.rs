@@ -90,12 +90,13 @@ fn implied_role(page: &Page, records: &Records, main: &MainContent, node: Index)
     {
         return None;
     }
+    let is_before_content = node < main.root && main.title.is_none_or(|title| dom.end(node) <= title);
     let is_outside = !dom.contains(main.root, node);
     let is_links =
         bulk.controls >= LEAST_CONTROLS && bulk.control_text * 10 >= bulk.text * 8 && bulk.text < bulk.controls * 40;
     let stated = if let Standing::Clutter(role) = main.standings[node] { Some(role) } else { None };
     stated
-        .or_else(|| (node < main.root && dom.hinted(node, &["header"]) && bulk.controls > 3).then_some(Role::Banner))
+        .or_else(|| (is_before_content && dom.hinted(node, &["header"]) && bulk.controls > 3).then_some(Role::Banner))
         .or_else(|| (is_outside && is_links && !records.is_record(node)).then_some(Role::Navigation))
 }
 

@@ -2,7 +2,7 @@
 
 use super::dom::{Display, Index, identifier_words};
 use super::page::Page;
-use super::roles::Role;
+use super::roles::{Role, has_aria_name};
 use super::state;
 use super::vocabulary::{Key, Tag};
 use super::words::{collapsed, generated_text, has_words, push_collapsed, shortened, trimmed};
@@ -25,7 +25,13 @@ pub fn referenced_text(page: &Page, node: Index, key: Key) -> String {
 }
 
 pub fn control_name(page: &Page, node: Index) -> String {
-    let name = accessible_name(page, node);
+    // A page cannot have meant hidden text as the name of something that it did not mark as a control.
+    let goes_by_looks = page.roles[node].is_inferred() && page.bulks[node].text > 0 && !has_aria_name(&page.dom, node);
+    let name = if goes_by_looks {
+        shortened(page.visible_text(node, MAX_NAME_BYTES), MAX_NAME_BYTES)
+    } else {
+        accessible_name(page, node)
+    };
     if name.is_empty() { shortened(guess(page, node).unwrap_or_default(), 80) } else { name }
 }
 
@@ -176,7 +182,8 @@ fn guess(page: &Page, node: Index) -> Option<String> {
         .or_else(|| dom.fact(node, Key::Href).and_then(last_url_word))
         .or_else(|| [Key::Name, Key::Id].into_iter().find_map(|key| readable(dom.fact(node, key)?)))
         .or_else(|| inside().find_map(|part| dom.fact(part, Key::Src).and_then(last_url_word)))
-        .or_else(|| readable(dom.fact(node, Key::Class)?.split_ascii_whitespace().last()?))
+        // Later classes tend to be states, which come and go.
+        .or_else(|| readable(dom.fact(node, Key::Class)?.split_ascii_whitespace().next()?))
 }
 
 /// The text beside a field: after a checkbox, before anything else, and not beyond another control.

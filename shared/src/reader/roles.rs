@@ -48,6 +48,11 @@ impl Role {
         matches!(self, Checkbox | Radio | Switch | MenuItemCheckbox | MenuItemRadio)
     }
 
+    /// A control that only its looks or its handlers give away.
+    pub fn is_inferred(self) -> bool {
+        matches!(self, Role::Clickable | Role::Draggable)
+    }
+
     pub fn is_dialog(self) -> bool {
         matches!(self, Role::Dialog | Role::AlertDialog)
     }

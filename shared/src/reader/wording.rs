@@ -31,14 +31,13 @@ pub fn label(snapshot: &Snapshot, node: Index) -> Cow<'_, str> {
     let letters =
         |text: &str| text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect::<String>();
     let (name_letters, shown_letters) = (letters(&name), letters(&shown));
-    let is_guessed = matches!(page.roles[node], Role::Clickable | Role::Draggable);
-    let is_authored = has_aria_name(&page.dom, node);
+
     let name_has_all = name_letters.contains(&shown_letters) || shown.split(' ').all(|word| name.contains(word));
-    if (!name_letters.is_empty() && shown_letters.contains(&name_letters)) || (is_guessed && !is_authored) {
+    if !name_letters.is_empty() && shown_letters.contains(&name_letters) {
         shown.into()
     } else if name_has_all {
         name
-    } else if is_authored {
+    } else if has_aria_name(&page.dom, node) {
         format!("{name}: {shown}").into()
     } else {
         shown.into()

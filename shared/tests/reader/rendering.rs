@@ -78,6 +78,14 @@ fn plain_elements_can_be_controls_and_nameless_ones_get_a_name() {
 }
 
 #[test]
+fn the_data_keeps_a_name_apart_from_the_visible_words() {
+    let nodes =
+        Tab::new("<ul><li><button aria-label=Dismiss>Later</button></li></ul>").whole(View::Scene).nodes.unwrap();
+    let pairs: Vec<_> = nodes.iter().map(|node| (&*node.role, &*node.name)).collect();
+    assert_eq!(pairs, [("list", ""), ("button", "Dismiss"), ("text", "Later")]);
+}
+
+#[test]
 fn names_that_refer_to_each_other_end() {
     assert_eq!(
         scene("<button h=1 aria-labelledby='1 2'>A</button><button h=2 aria-labelledby=1>B</button>"),
