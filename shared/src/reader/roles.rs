@@ -269,9 +269,17 @@ fn infer_controls(dom: &Dom, sights: &[Sight], settings: &[Setting], roles: &mut
             let only_wraps_control = holds_control && dom.rect(next_control).area() > dom.rect(node).area() * 0.7;
             let points = settings[node].has_pointer && (!outer.has_pointer || is_item_of_pointing_list(dom, node));
             let listens = dom.has(node, Key::OnClick) || dom.has(node, Key::OnMouseDown);
-            if dom.is(node, Key::Draggable, "true") || (points && is_draggable_by_cursor(dom, node)) {
+            // Drag libraries listen for the mouse, and show it only in a class.
+            let is_handle = dom.hinted(node, &["handle"]) && dom.hinted(node, &["drag", "draggable", "sortable"]);
+            if dom.is(node, Key::Draggable, "true")
+                || (points && is_draggable_by_cursor(dom, node))
+                || (is_handle && !holds_control)
+            {
                 roles[node] = Role::Draggable;
-            } else if ((points || listens) && !only_wraps_control) || (!holds_control && takes_focus(dom, node, role)) {
+            } else if ((points || listens) && !only_wraps_control)
+                || (!holds_control && takes_focus(dom, node, role))
+                || is_action_icon(dom, node, outer)
+            {
                 roles[node] = Role::Clickable;
             }
         }
@@ -286,6 +294,20 @@ fn is_item_of_pointing_list(dom: &Dom, node: Index) -> bool {
     matches!(dom.tag(node), Tag::Li | Tag::Tr)
         && dom.nodes[node].display != Display::None
         && !dom.has(dom.parent(node), Key::OnClick)
+}
+
+/// An empty, small element whose class is an action, as in `<span class="close">`. Its cursor tells nothing: it is
+/// often set only on hover, or inherited from a row that can be clicked too.
+fn is_action_icon(dom: &Dom, node: Index, outer: Setting) -> bool {
+    const ACTIONS: &[&str] =
+        &["close", "delete", "edit", "like", "more", "remove", "reply", "retweet", "send", "share", "trash"];
+    const ICON_HEIGHTS: std::ops::RangeInclusive<f32> = 8.0..=48.0;
+    // Stars with no pointer are a rating.
+    let is_action = |class: &str| ACTIONS.contains(&class) || (class == "star" && outer.has_pointer);
+    dom.end(node) == node + 1
+        && ICON_HEIGHTS.contains(&dom.rect(node).height)
+        && dom.rect(node).area() > 0.0
+        && dom.fact(node, Key::Class).is_some_and(|classes| classes.split_ascii_whitespace().any(is_action))
 }
 
 fn takes_focus(dom: &Dom, node: Index, role: Role) -> bool {

@@ -58,6 +58,9 @@ pub(super) fn of(page: &Page, control: Index) -> State {
     let invalid = dom.has(node, Key::Invalid) || is_set(Key::AriaInvalid);
     let expanded = match dom.tag(node) {
         Tag::Summary => Some(dom.has(dom.parent(node), Key::Open)),
+        _ if role == Role::Clickable && !dom.has(node, Key::AriaExpanded) => {
+            dom.hinted(node, &["collapsed", "expandable"]).then_some(false)
+        }
         _ => dom.filled(node, Key::AriaExpanded).map(|value| value == "true"),
     };
     State {
