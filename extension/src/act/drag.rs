@@ -37,10 +37,16 @@ impl Stage<'_> {
         };
         let mut drag = Drag { stage: self, source: &source, at: start, is_native: false };
         drag.intercept(true).await;
-        let dropped = drag.run(&target, in_view).await;
+        let dropped = drag.run(&target, in_view, matches!(to, Place::Node(_))).await;
         drag.intercept(false).await;
         dropped.map(|()| self.sent_to(&source))
     }
+}
+
+/// Moves a point a little further along a drag. A sortable list gives way only once an item's middle is passed.
+fn just_past(point: Point, from: Point, to: Point) -> Point {
+    let onward = |from: f32, to: f32| (to - from).clamp(-2.0, 2.0);
+    Point { x: point.x + onward(from.x, to.x), y: point.y + onward(from.y, to.y) }
 }
 
 struct Drag<'a> {
@@ -62,7 +68,7 @@ impl Drag<'_> {
         }
     }
 
-    async fn run(&mut self, target: &Subject, in_view: Option<Spot>) -> ToolResult<()> {
+    async fn run(&mut self, target: &Subject, in_view: Option<Spot>, is_node: bool) -> ToolResult<()> {
         let (stage, start) = (self.stage, self.at);
         stage.guarded(self.source, "pointerdown", 1, stage.play(self.source, &[start, start.press(1)])).await?;
         stage.call.sending();
@@ -77,7 +83,11 @@ impl Drag<'_> {
             }
         };
         let mut holds = false;
-        if let Some(end) = end {
+        if let Some(mut end) = end {
+            if is_node {
+                (end.local, end.top) =
+                    (just_past(end.local, start.top, end.top), just_past(end.top, start.top, end.top));
+            }
             self.travel(end.local, end.top).await?;
             sleep(DRAG_LINGER_MS).await;
             self.move_to(end.local, end.top).await?;
