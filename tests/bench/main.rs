@@ -35,9 +35,9 @@ pub struct Options {
     /// Use at most this many pages of each set, evenly spread
     #[arg(long, value_parser = clap::value_parser!(u16).range(1..))]
     pages: Option<u16>,
-    /// Use only the pages, tasks and cases whose names hold this
-    #[arg(long, default_value = "", hide_default_value = true)]
-    filter: String,
+    /// Use only the pages, tasks and cases whose names hold one of these
+    #[arg(long, value_delimiter = ',', value_name = "TEXTS")]
+    filter: Vec<String>,
     /// Leave out the peers
     #[arg(long)]
     no_peers: bool,
@@ -75,7 +75,7 @@ impl Options {
 
     /// The items that `--filter` and `--pages` leave.
     pub fn choose<T>(&self, mut items: Vec<T>, name: impl Fn(&T) -> &str) -> Vec<T> {
-        items.retain(|item| name(item).contains(&self.filter));
+        items.retain(|item| self.filter.is_empty() || self.filter.iter().any(|part| name(item).contains(part)));
         measure::spread(items, self.pages.map_or(usize::MAX, usize::from))
     }
 }

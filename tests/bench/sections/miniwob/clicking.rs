@@ -19,7 +19,6 @@ pub const SOLVERS: &[Solver] = &[
         task.click_on(&task.nth("tab", 0));
         task.submit();
     }),
-    ("click-widget", widget),
     ("focus-text-2", |task| task.click_on(&task.nth("textbox", place(&task.parse::<1>(r"the (\d\w+)")[0])))),
     ("click-menu", menu),
     ("navigate-tree", tree),
@@ -43,17 +42,6 @@ fn find_behind_tabs(task: &mut Episode) {
     task.click(&wanted);
 }
 
-fn widget(task: &mut Episode) {
-    let node = match task.quoted().as_str() {
-        kind @ ("text" | "textarea") => {
-            let fits = |node: &&Node| node.is_multiline == (kind == "textarea");
-            task.all("textbox").iter().find(fits).expect("no such field").clone()
-        }
-        role => task.nth(role, 0),
-    };
-    task.click_on(&node);
-}
-
 fn menu(task: &mut Episode) {
     let [path] = task.parse(r"Select (.+)");
     let path: Vec<&str> = path.split('>').collect();
@@ -65,11 +53,10 @@ fn menu(task: &mut Episode) {
 }
 
 fn tree(task: &mut Episode) {
-    let (wanted, mut tried) = (task.quoted(), Vec::new());
+    let wanted = task.quoted();
+    // A click on the wrong file ends the episode.
     while task.try_named(&wanted).is_none() {
-        let closed = task.all("clickable").into_iter().find(|node| !tried.contains(&node.id)).expect("all is open");
-        task.click_on(&closed);
-        tried.push(closed.id);
+        task.click_on(&task.nodes.iter().find(|node| node.is_collapsed).expect("no folder is closed").clone());
     }
     task.click(&wanted);
 }
@@ -87,7 +74,8 @@ fn greatest_card(task: &mut Episode) {
     let cards = task.all("clickable");
     let turn = |card: &Node| {
         task.click_on(card);
-        task.parse::<1>(r"(?m)^(\d+)$")[0].parse::<u32>().unwrap()
+        // The card that is face up can no longer be clicked.
+        task.nth("text", 1).name.parse::<u32>().unwrap()
     };
     let (_, greatest) = cards.iter().map(turn).zip(0..).max().expect("there are no cards");
     // The last card is face up already.
@@ -129,6 +117,8 @@ fn social_media(task: &mut Episode) {
     let [user, action] = task.parse(r#"user (\S+), click on the "(.+)" button"#);
     if !["Reply", "Retweet", "Like"].contains(&action.as_str()) {
         click_after(task, &user, "more");
+        let entry = task.nodes.iter().skip(1).find(|node| node.name.starts_with(&action)).expect("no such entry");
+        return task.click(&entry.name.clone());
     }
     click_after(task, &user, &action);
 }

@@ -1,5 +1,7 @@
 //! What a solver can see and do: the nodes of the last scene, screenshots, and actions.
 
+use std::sync::LazyLock;
+
 use image::RgbImage;
 use regex::Regex;
 use tablane_tests::{Tab, Value, json};
@@ -11,7 +13,7 @@ pub struct Node {
     pub role: String,
     pub name: String,
     pub value: String,
-    pub is_multiline: bool,
+    pub is_collapsed: bool,
 }
 
 pub struct Episode<'a> {
@@ -69,14 +71,18 @@ impl<'a> Episode<'a> {
         self.all(role).get(index).unwrap_or_else(|| panic!("there is no {role} number {index}")).clone()
     }
 
-    /// The first node that can be acted on and has this name.
+    /// The node that can be acted on and has this name. Of a control and the wrapper that it names, the control.
     pub fn try_named(&self, name: &str) -> Option<Node> {
-        self.nodes.iter().find(|node| !node.id.is_null() && node.name == name.trim()).cloned()
+        let mut fitting = self.nodes.iter().filter(|node| !node.id.is_null() && node.name == name.trim());
+        fitting.clone().find(|node| node.role == "button").or(fitting.next()).cloned()
     }
 
+    /// The same, or else plain text, to which a query gives an id.
     #[track_caller]
     pub fn named(&self, name: &str) -> Node {
-        self.try_named(name).unwrap_or_else(|| panic!("nothing to act on is named {name:?}"))
+        let by_query =
+            || nodes_of(&self.tab.read(json!({"query": name}))).find(|node| !node.id.is_null() && node.name == name);
+        self.try_named(name).or_else(by_query).unwrap_or_else(|| panic!("nothing to act on is named {name:?}"))
     }
 
     /// The nodes after the first that has this name.
@@ -136,17 +142,20 @@ impl<'a> Episode<'a> {
     }
 
     fn see(&mut self, read: &Value) {
-        let node = |node: &Value| {
-            let [role, name, value] =
-                ["role", "name", "value"].map(|key| node[key].as_str().unwrap_or_default().to_owned());
-            Node { id: node["nodeId"].clone(), role, name, value, is_multiline: node["multiline"] == true }
-        };
-        let nodes = read["nodes"].as_array().into_iter().flatten().map(node);
-        let is_scoreboard = Regex::new("^(Last reward|Last 10 average|Time left|Episodes done):").unwrap();
-        self.nodes = nodes.filter(|node| !is_scoreboard.is_match(&node.name)).collect();
+        static SCOREBOARD: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new("^(Last reward|Last 10 average|Time left|Episodes done):").unwrap());
+        self.nodes = nodes_of(read).filter(|node| !SCOREBOARD.is_match(&node.name)).collect();
         let brief = |node: &Node| format!("[{} {} {:.70}]", node.id.as_str().unwrap_or_default(), node.role, node.name);
         self.history.push(self.nodes.iter().map(brief).collect());
     }
+}
+
+fn nodes_of(read: &Value) -> impl Iterator<Item = Node> + use<> {
+    read["nodes"].as_array().cloned().into_iter().flatten().map(|node| {
+        let [role, name, value] =
+            ["role", "name", "value"].map(|key| node[key].as_str().unwrap_or_default().to_owned());
+        Node { id: node["nodeId"].clone(), role, name, value, is_collapsed: node["expanded"] == false }
+    })
 }
 
 /// The place that "1st", "2nd" and so on name, from zero.

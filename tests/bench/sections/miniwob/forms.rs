@@ -83,9 +83,7 @@ fn check_listed(task: &mut Episode) {
 
 fn choose(task: &mut Episode, role: &str) {
     let [options] = task.parse("Select (.+) from the");
-    for option in options.split(", ") {
-        task.apply("select", &task.nth(role, 0), option);
-    }
+    task.apply("select", &task.nth(role, 0), &options.replace(", ", "\n"));
     task.submit();
 }
 
@@ -159,6 +157,7 @@ fn terminal(task: &mut Episode) {
         task.act(json!({"steps": keys.map(|key| json!({"action": "press", "value": key})).collect::<Vec<_>>()}));
     };
     let [ending] = task.parse(r"delete a file (?:ending with the extension (\S+))?");
+    task.click("terminal");
     run(task, "ls");
     let [files] = task.parse(r"\$ ls\n(.+)");
     let fits = |file: &&str| file.find('.').map_or("", |dot| &file[dot..]) == ending;

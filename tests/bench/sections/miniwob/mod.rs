@@ -55,15 +55,19 @@ fn play((_, solve): Solver, tab: &Tab, site: &Site, url: &str, query: &str, verb
     // Each episode reports to a path of its own, so that a late report cannot count for another.
     let report = format!("/reward/{query}");
     let mut episode = Episode::new(tab);
-    let reward = attempt(query, || {
+    let finished = attempt(query, || {
         episode.begin(&format!("{url}?{query}"));
         solve(&mut episode);
-        // If the solver did not end the episode, its time limit does.
-        let reward: f64 = site.wait_for_request(&report).text().parse().unwrap();
-        assert!(reward >= FULL_REWARD, "the reward was {reward}");
     });
-    if reward.is_none() && verbose {
+    // If a solver finished without ending the episode, the time limit ends it. One that gave up is judged at once.
+    let reports = if finished.is_some() { site.wait_for_requests(&report, 1) } else { site.requests(&report) };
+    let reward = reports.first().and_then(|report| report.text().parse::<f64>().ok());
+    let won = reward.is_some_and(|reward| reward >= FULL_REWARD);
+    if !won {
+        eprintln!("{query}: the reward was {reward:?}");
+    }
+    if !won && verbose {
         eprintln!("{}", episode.history());
     }
-    reward.is_some()
+    won
 }

@@ -73,7 +73,7 @@ fn dark_bands(picture: &RgbImage) -> Vec<[u32; 4]> {
     let [columns, rows] = AREA;
     let mut bands: Vec<[u32; 4]> = Vec::new();
     for y in rows {
-        let mut dark = columns.clone().filter(|x| matches!(picture[(*x, y)], Rgb([..170, ..170, ..170])));
+        let mut dark = columns.clone().filter(|x| matches!(picture[(*x, y)], Rgb([..200, ..200, ..200])));
         let Some(left) = dark.next() else { continue };
         let right = dark.next_back().unwrap_or(left);
         match bands.last_mut() {
@@ -93,8 +93,7 @@ fn circle_centre(task: &mut Episode) {
 /// A triple click selects a paragraph. Its lines are the bands that are too low to be the button.
 fn highlight(task: &mut Episode) {
     let bands = dark_bands(&task.screenshot());
-    let [left, top, _, bottom] =
-        *bands.iter().find(|band| (4..16).contains(&(band[3] - band[1])) && band[0] < 10).expect("no line");
+    let [left, top, _, bottom] = *bands.iter().find(|band| (4..16).contains(&(band[3] - band[1]))).expect("no line");
     task.act(json!({"action": "click", "count": 3, "x": left + 3, "y": top.midpoint(bottom)}));
     task.submit();
 }
