@@ -135,10 +135,17 @@
     return original.apply(window, args);
   });
 
+  let leaving = false;
+  navigation.addEventListener("navigate", (event) => {
+    leaving = document.readyState !== "complete" && !event.destination.sameDocument && event.downloadRequest === null;
+  });
+  for (const type of ["navigateerror", "navigatesuccess"]) navigation.addEventListener(type, () => (leaving = false));
+
   /** @type {Record<string, (argument: any) => unknown>} */
   const questions = {
     messages: () => ({ messages, dropped }),
     dialogs: () => dialogs.splice(0),
+    leaving: () => [leaving, (leaving = false)][0],
     /** @param {{forMs: number, accept: boolean}} dialogAnswer */
     watch({ forMs, accept }) {
       answer = { until: now() + forMs, accept };

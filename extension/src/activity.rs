@@ -9,7 +9,7 @@ use crate::tabs::Tab;
 use crate::time::{Deadline, sleep};
 
 /// The requests that can change what a page shows.
-pub const SHAPING_REQUESTS: &[&str] = &["xmlhttprequest", "script", "stylesheet", "sub_frame"];
+const SHAPING_REQUESTS: &[&str] = &["xmlhttprequest", "script", "stylesheet", "sub_frame"];
 /// A timer further off is a time-out or a refresh, not the page's answer.
 const LONGEST_RELATED_TIMER_MS: f64 = 9000.0;
 /// A page that mutates in this many frames running is not waited for any longer.

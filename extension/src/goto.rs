@@ -57,7 +57,7 @@ pub async fn run(call: &Call, input: GotoInput) -> ToolResult<GotoResult> {
     if moved && let Err(error) = arrive(call, &tab, url.as_ref(), deadline).await {
         return Err(explain(error, &tab, &input));
     }
-    let landed = landing::land(call, &tab, &input.after, None, deadline).await?;
+    let landed = landing::land(call, &tab, url.as_ref().map(Url::as_str), &input.after, None, deadline).await?;
     let top = landed.top;
     let dialog = tab.update(|state| state.dialogs.take_news());
     Ok(GotoResult {
@@ -125,6 +125,12 @@ async fn load(call: &Call, tab: &Tab, url: &Url) -> ToolResult<()> {
     begin(call, tab, url.as_str());
     let started = browser::run("tabs.update", json!([tab.id, { "url": url.as_str() }])).await;
     call.sent(started.is_ok());
+    // Firefox reports nothing for a move to the fragment that the page is at.
+    if url.fragment().is_some()
+        && tab.state().top.as_ref().is_some_and(|top| top.url == url.as_str() && !top.is_error_page)
+    {
+        tab.update(|state| state.navigation.phase = Phase::Arrived);
+    }
     started.inspect_err(|_| tab.update(|state| state.navigation.call_off())).map_err(Into::into)
 }
 

@@ -49,6 +49,10 @@ pub fn same(a: &str, b: &str) -> bool {
     a == b || normal(a).is_ok_and(|a| normal(b) == Ok(a))
 }
 
+pub fn same_but_for_fragment(a: &str, b: &str) -> bool {
+    a.split('#').zip(b.split('#')).next().is_some_and(|(a, b)| same(a, b))
+}
+
 /// Whether going from `current` to `next` only moves within the document.
 pub fn is_fragment_of(next: &Url, current: &str) -> bool {
     next.fragment().is_some()

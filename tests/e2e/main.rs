@@ -1,6 +1,18 @@
 //! End-to-end tests, a module for each topic. Run them with `cargo xtask e2e [FILTER]`.
 
+mod aiming;
 mod clients;
+mod compositions;
+mod connecting;
+mod fields;
+mod follow;
+mod goto;
 mod harness;
+mod logs;
+mod navigation_toolset;
+mod outcomes;
+mod protocol;
 mod reading;
 mod reading_limits;
+mod screenshots;
+mod sharing;

@@ -22,10 +22,13 @@ mod marionette;
 mod net;
 mod operator;
 mod paths;
+mod picture;
 mod pool;
 mod process;
 mod reply;
 mod site;
+pub mod stress;
+mod system;
 mod tab;
 mod wait;
 
@@ -38,11 +41,13 @@ pub use marionette::Marionette;
 pub use net::{SelfSignedServer, UNKNOWN_HOST, closed_port};
 pub use operator::OperatorTab;
 pub use paths::{binary, tests_dir};
+pub use picture::Picture;
 pub use pool::{Fixture, Lease, Rig};
 pub use process::Process;
 pub use reply::{Image, Reply};
 pub use serde_json::{Value, json};
 pub use site::{Gate, Request, Response, Site};
+pub use system::{kill, listening_ports, processes_naming};
 pub use tab::{Lane, Tab};
 pub use wait::{DEADLINE, eventually};
 

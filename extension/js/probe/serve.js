@@ -30,7 +30,8 @@ async function contentLoaded() {
     // The page's own listeners come after ours.
     await nextTask();
   }
-  return describePage();
+  const links = /** @type {NodeListOf<HTMLLinkElement>} */ (document.querySelectorAll("link[rel=stylesheet]"));
+  return { ...describePage(), leaving: askPage("leaving") === true, lacksStyles: [...links].some((link) => !link.sheet) };
 }
 
 /** Pages log their form state, so what the secret fields hold is struck out here. */

@@ -31,6 +31,8 @@ const FORMATTED_INPUTS: &[(&str, &str)] = &[
     ("range", "a number within its range, on one of its steps"),
     ("number", "12.5"),
 ];
+/// Chromium takes time in the square of the lines that are typed, so a longer text is set whole.
+const MOST_TYPED_LINES: usize = 200;
 const SHOWN_TOKENS: usize = 200;
 
 #[derive(Deserialize)]
@@ -153,7 +155,9 @@ impl Stage<'_> {
                 // An editor learns of the new selection from an event that comes a moment later.
                 probe.run("activity", Value::Null).await?;
                 self.send(probe.call("pasteInto", request), false).await?
-            } else if field.input_type.as_deref().is_none_or(|kind| TYPED_INPUTS.contains(&kind)) {
+            } else if field.input_type.as_deref().is_none_or(|kind| TYPED_INPUTS.contains(&kind))
+                && text.lines().count() <= MOST_TYPED_LINES
+            {
                 self.send(probe.call("typeInto", request), false).await?
             } else {
                 self.send(probe.call::<Option<bool>>("setValue", request), false).await?.map(|_| false)

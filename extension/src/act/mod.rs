@@ -215,12 +215,14 @@ impl Stage<'_> {
                 let retry = ReadSpec { navigation_source: Some(source.clone()), ..spec };
                 let departed = read::wait_for_departure(tab, source, deadline).await;
                 departed.map_err(|error| landing::with_retry(error, tab, Some(retry)))?;
-                read = landing::land(call, tab, &input.after, None, deadline).await?.read;
+                read = landing::land(call, tab, receipt.destination_url.as_deref(), &input.after, None, deadline)
+                    .await?
+                    .read;
                 receipt.settled = read.as_ref().is_some_and(|read| read.loading.is_none());
             }
             (self.page_before(), read)
         } else if receipt.change == Change::Navigation {
-            let landed = landing::land(call, tab, &input.after, Some(Mode::Scene), deadline).await?;
+            let landed = landing::land(call, tab, None, &input.after, Some(Mode::Scene), deadline).await?;
             receipt.withheld = landed.withheld.then_some(true);
             receipt.settled &= landed.read.as_ref().is_none_or(|read| read.loading.is_none());
             (landed.page, landed.read)

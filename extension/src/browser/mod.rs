@@ -3,6 +3,7 @@
 pub mod capture;
 pub mod debugger;
 mod port;
+pub mod requests;
 
 use js_sys::{Array, Function, JSON, Promise, Reflect};
 use serde::Deserialize;

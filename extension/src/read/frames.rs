@@ -25,8 +25,13 @@ const FRAME_ANSWER_MS: u32 = 2000;
 const MOST_FRAMES: usize = 250;
 const TAG_ROUNDS: u32 = 20;
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
 pub struct PageFacts {
+    /// A script has sent the tab elsewhere while the page loaded.
+    pub leaving: bool,
+    /// A style sheet has not come, or has failed.
+    pub lacks_styles: bool,
     pub url: String,
     pub title: String,
     pub hidden: bool,

@@ -6,6 +6,7 @@ use tablane_shared::calls::{Mode, Page, ReadAfter, ReadResult, ReadSpec};
 use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
 use tablane_shared::grants::Access;
 use tablane_shared::render::RECEIPT_TOKENS;
+use tablane_shared::urls;
 
 use super::look::{self, Depth, Look};
 use crate::access;
@@ -20,10 +21,11 @@ pub struct Landed {
     pub read: Option<ReadResult>,
 }
 
-/// `default` is the read to make if the call names none.
+/// `asked` is the URL that was opened, if known. `default` is the read to make if the call names none.
 pub async fn land(
     call: &Call,
     tab: &Rc<Tab>,
+    asked: Option<&str>,
     after: &ReadAfter,
     default: Option<Mode>,
     deadline: Deadline,
@@ -38,7 +40,11 @@ pub async fn land(
         let _ = access::require(call, &top.url, Access::Read).await;
         return Ok(Landed { page: tab.withheld_page(&top), top, withheld: true, read: None });
     }
-    let look = looked.map_err(|error| with_retry(error, tab, spec.clone()))?;
+    let mut look = looked.map_err(|error| with_retry(error, tab, spec.clone()))?;
+    // A page's own script may have sent the tab on.
+    if let Some(asked) = asked.filter(|asked| !urls::same_but_for_fragment(asked, &look.page.url)) {
+        look.top.redirected_from = Some(asked.to_owned());
+    }
     let read = read_after(call, tab, &look, spec).await?;
     Ok(Landed { top: look.top, page: look.page, withheld: false, read })
 }

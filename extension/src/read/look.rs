@@ -10,13 +10,14 @@ use tablane_shared::reader::Snapshot;
 use tablane_shared::urls;
 
 use super::frames::{self, Observed, PageFacts};
-use crate::activity::{self, Patience, SHAPING_REQUESTS, Work};
+use crate::activity::{self, Patience, Work};
 use crate::browser::debugger::Debugger;
+use crate::browser::requests::FETCH;
 use crate::call::Call;
-use crate::probe::{ANSWER_MS, Probe};
-use crate::tabs::{Document, Tab, TabInfo, Top};
+use crate::probe::{self, ANSWER_MS, Probe};
+use crate::tabs::{Document, Tab, TabInfo, TabState, Top};
 use crate::time::{Deadline, now};
-use crate::{access, bridge};
+use crate::{access, bridge, browser};
 
 /// For this long after it came, a page's requests are taken to be part of its load.
 const YOUNG_MS: f64 = 5000.0;
@@ -82,7 +83,7 @@ pub async fn at(call: &Call, tab: &Rc<Tab>, depth: Depth, deadline: Deadline) ->
             Err(error) => matches!(error.code, ErrorCode::StaleDocument | ErrorCode::BrowserError),
         };
         documents += 1;
-        let replaced = |state: &crate::tabs::TabState| state.top.as_ref().is_none_or(|now| now.key != top.key);
+        let replaced = |state: &TabState| state.has_left(&top);
         if !is_leaving || documents == MOST_DOCUMENTS || !tab.wait(Deadline::after(NEXT_DOCUMENT_MS), replaced).await? {
             return looked;
         }
@@ -100,7 +101,7 @@ async fn at_document(call: &Call, tab: &Rc<Tab>, top: Top, depth: Depth, deadlin
         Ok(probe) => probe,
         Err(statement) => {
             let title = if urls::is_blank(&top.url) { String::new() } else { TabInfo::of(tab.id).await?.title };
-            let facts = PageFacts { url: top.url.clone(), title, hidden: false, mutations: 0 };
+            let facts = PageFacts { url: top.url.clone(), title, ..PageFacts::default() };
             return Ok(look(facts, Sight::Opaque(statement), false));
         }
     };
@@ -124,6 +125,9 @@ async fn at_document(call: &Call, tab: &Rc<Tab>, top: Top, depth: Depth, deadlin
     if let Some(origin) = probe.origin.as_deref().filter(|origin| origin.starts_with("http")) {
         access::require(call, origin, Access::Read).await?;
     }
+    if facts.leaving && tab.wait(deadline.at_most(NEXT_DOCUMENT_MS), |state| state.has_left(&top)).await? {
+        return Err(probe::page_left());
+    }
     if depth == Depth::Surface {
         return Ok(look(facts, Sight::Surface, !parsed));
     }
@@ -133,7 +137,7 @@ async fn at_document(call: &Call, tab: &Rc<Tab>, top: Top, depth: Depth, deadlin
         probe.run("activity", Value::Null).await?;
     }
     let (observed, loading) = match now() - top.arrived_at < YOUNG_MS && parsed {
-        true => observe_young(tab, &top, &document, &probe, is_first, deadline).await?,
+        true => observe_young(tab, &top, &document, &probe, facts.lacks_styles, deadline).await?,
         false => (frames::observe(tab, &top, &document, &probe, None).await?, !parsed),
     };
     Ok(look(observed.page, Sight::Whole(observed.snapshot), loading))
@@ -153,8 +157,12 @@ pub async fn probe_of(tab: &Tab, top: &Top) -> ToolResult<Result<Rc<Probe>, Stri
         return Ok(Err(closed("a PDF document")));
     }
     match (Probe::of(tab, &top.key, Deadline::after(ANSWER_MS)).await, media_type) {
-        (Err(error), Some("application/json")) if error.code == ErrorCode::BrowserError => {
-            Ok(Err(closed("a JSON document")))
+        (Err(error), Some("application/json") | None)
+            if error.code == ErrorCode::BrowserError
+                && browser::is_firefox()
+                && !tab.state().navigation.is_pending() =>
+        {
+            Ok(Err(closed(if media_type.is_some() { "a JSON document" } else { "a PDF, JSON or an error" })))
         }
         (probe, _) => probe.map(Ok),
     }
@@ -166,10 +174,11 @@ async fn observe_young(
     top: &Top,
     document: &Document,
     probe: &Rc<Probe>,
-    is_first: bool,
+    lacks_styles: bool,
     deadline: Deadline,
 ) -> ToolResult<(Observed, bool)> {
-    let is_fetching = || tab.state().network.is_running(SHAPING_REQUESTS, 0);
+    let is_first = document.snapshot().is_none();
+    let is_fetching = || tab.state().network.is_running(&[FETCH], 0);
     let expects_more = |observed: &Observed| {
         let work = observed.work.as_ref();
         is_fetching()
@@ -177,10 +186,12 @@ async fn observe_young(
             || (is_first && work.is_some_and(|work| work.has_timeout_within(SOON_MS)))
     };
     let for_requests = deadline.at_most(if is_first { LOAD_REQUESTS_MS } else { 0 });
-    tab.wait(for_requests, |state| !state.network.is_running(&["stylesheet", "sub_frame"], 0)).await?;
+    let awaited: &[&str] = if lacks_styles { &["sub_frame", "stylesheet"] } else { &["sub_frame"] };
+    tab.wait(for_requests, |state| !state.network.is_running(awaited, 0)).await?;
     let observed = frames::observe(tab, top, document, probe, None).await?;
     let has_work = observed.work.as_ref().is_some_and(|work| !work.is_idle());
-    let is_unfinished = (has_work || is_fetching()) && observed.snapshot.looks_unfinished();
+    let is_unfinished =
+        (has_work || tab.state().network.is_running(&[FETCH, "script"], 0)) && observed.snapshot.looks_unfinished();
     let patience = |for_requests, for_timers| Patience {
         after_request: 0,
         mutations_before: observed.page.mutations,

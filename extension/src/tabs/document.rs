@@ -157,7 +157,7 @@ impl Tab {
             self.update(|state| state.navigation.ask(None, &info.url));
             browser::run("tabs.reload", json!([self.id])).await?;
         }
-        if info.pending_url.is_some() || self.state().navigation.is_pending() {
+        if info.pending_url.is_some() || info.url.starts_with("http") || self.state().navigation.is_pending() {
             let has_page = |top: &Top| !urls::is_blank(&top.url);
             self.wait(Deadline::after(call.navigation_ms), |state| {
                 state.top.as_ref().is_some_and(has_page)

@@ -6,9 +6,10 @@ use tablane_shared::calls::NewTab;
 use tablane_shared::grants::Access;
 use tablane_shared::ids::TabId;
 
-use super::navigation::{Event, Failure, Phase, Response};
+use super::navigation::{Event, Response};
 use super::{DocumentKey, TABS, Top, downloads, entry, known, remove};
-use crate::browser::{self, Listener, debugger};
+use crate::browser::requests::{self, Request, Stage};
+use crate::browser::{self, debugger};
 use crate::{access, bridge, probe};
 
 #[derive(Deserialize)]
@@ -19,31 +20,6 @@ struct FrameEvent {
     url: String,
     document_id: Option<DocumentKey>,
     error: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct RequestEvent {
-    tab_id: TabId,
-    frame_id: i64,
-    pub request_id: String,
-    pub url: String,
-    pub method: String,
-    #[serde(rename = "type")]
-    pub kind: String,
-    pub time_stamp: f64,
-    pub status_code: Option<u16>,
-    pub error: Option<String>,
-    /// The origin (Chromium) or URL (Firefox) of the frame that asked.
-    #[serde(alias = "originUrl")]
-    pub initiator: Option<String>,
-    response_headers: Option<Vec<Header>>,
-}
-
-#[derive(Deserialize)]
-struct Header {
-    name: String,
-    value: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -60,19 +36,6 @@ pub fn listen() {
     on_top_frame("webNavigation.onErrorOccurred", failed);
     on_top_frame("webNavigation.onHistoryStateUpdated", moved_within_document);
     on_top_frame("webNavigation.onReferenceFragmentUpdated", moved_within_document);
-    on_page_request("webRequest.onBeforeRequest", &[], |event| {
-        entry(event.tab_id).update(|state| state.network.page_requested(&event));
-        navigate(event.tab_id, Event::Requested { id: event.request_id, url: event.url });
-    });
-    on_page_request("webRequest.onHeadersReceived", &["responseHeaders"], |event| {
-        entry(event.tab_id).update(|state| state.network.ended(&event));
-        navigate(event.tab_id, Event::Answered { response: event.response(), id: event.request_id });
-    });
-    on_page_request("webRequest.onErrorOccurred", &[], |event| {
-        let Some(tab) = known(event.tab_id) else { return };
-        tab.update(|state| state.network.ended(&event));
-        navigate(tab.id, Event::RequestFailed { id: event.request_id, error: event.error.unwrap_or_default() });
-    });
     browser::listen("webNavigation.onCreatedNavigationTarget", json!([]), |event: TargetCreated| {
         let opened = NewTab { tab_id: event.tab_id, url: event.url };
         known(event.source_tab_id).inspect(|source| source.update(|state| state.opened = Some(opened)));
@@ -86,36 +49,38 @@ pub fn listen() {
     debugger::listen();
 }
 
-/// Only a tab that an agent uses pays for events on all its requests.
-pub fn log_requests_of(id: TabId) -> Vec<Listener> {
-    let on = |path, log: fn(&mut super::network::Log, &RequestEvent)| {
-        browser::listen(path, json!([{ "urls": ["<all_urls>"], "tabId": id }]), move |event: RequestEvent| {
-            if let Some(tab) = known(id).filter(|_| event.kind != "main_frame") {
-                tab.update(|state| log(&mut state.network, &event));
-            }
-        })
+pub fn request(stage: Stage, request: Request) {
+    // A service worker's request has no tab, and a prerendered page is not the tab's yet.
+    let is_page = request.kind == requests::PAGE;
+    if request.tab_id.0 < 0 || (is_page && request.frame_id != 0) {
+        return;
+    }
+    let Some(tab) = known(request.tab_id).or_else(|| matches!(stage, Stage::Began).then(|| entry(request.tab_id)))
+    else {
+        return;
     };
-    vec![
-        on("webRequest.onBeforeRequest", super::network::Log::began),
-        on("webRequest.onCompleted", super::network::Log::ended),
-        on("webRequest.onErrorOccurred", super::network::Log::ended),
-    ]
+    tab.update(|state| {
+        match stage {
+            Stage::Began if is_page => state.network.page_requested(&request),
+            Stage::Began => state.network.began(&request),
+            Stage::Answered | Stage::Ended => state.network.ended(&request),
+        }
+        let id = request.request_id.clone();
+        match stage {
+            _ if !is_page => {}
+            Stage::Began => state.navigation.apply(Event::Requested { id, url: request.url }),
+            Stage::Answered => state.navigation.apply(Event::Answered { id, response: response_of(&request) }),
+            Stage::Ended => request
+                .error
+                .into_iter()
+                .for_each(|error| state.navigation.apply(Event::RequestFailed { id: id.clone(), error })),
+        }
+    });
 }
 
 fn on_top_frame(path: &'static str, handle: fn(FrameEvent)) {
     browser::listen(path, json!([]), move |event: FrameEvent| {
         if event.frame_id == 0 {
-            handle(event);
-        }
-    })
-    .forever();
-}
-
-fn on_page_request(path: &'static str, extras: &[&str], handle: fn(RequestEvent)) {
-    let options = json!([{ "urls": ["<all_urls>"], "types": ["main_frame"] }, extras]);
-    browser::listen(path, options, move |event: RequestEvent| {
-        // A prerendered page has another frame id, and a service worker's request has no tab.
-        if event.frame_id == 0 && event.tab_id.0 >= 0 {
             handle(event);
         }
     })
@@ -128,6 +93,9 @@ fn navigate(tab: TabId, event: Event) {
 
 fn committed(event: FrameEvent) {
     let (tab, Some(key)) = (entry(event.tab_id), event.document_id) else { return };
+    if tab.update(|state| std::mem::take(&mut state.navigation.awaits_error_page)) {
+        return;
+    }
     let is_expected = tab.update(|state| {
         state.navigation.apply(Event::Committed { url: event.url.clone() });
         state.top = Some(Top::arrived(key.clone(), event.url.clone(), &state.navigation));
@@ -143,9 +111,15 @@ fn committed(event: FrameEvent) {
 fn failed(event: FrameEvent) {
     let Some(tab) = known(event.tab_id) else { return };
     tab.update(|state| {
-        let was_pending = state.navigation.is_pending();
-        state.navigation.apply(Event::Failed { error: event.error.unwrap_or_default() });
-        if was_pending && matches!(state.navigation.phase, Phase::Arrived | Phase::Failed(Failure::Network(_))) {
+        // The body of the page that is shown broke off. What came of it can still be read.
+        if !state.navigation.is_pending()
+            && !browser::is_firefox()
+            && state.top.as_ref().map(|top| &top.key) == event.document_id.as_ref()
+        {
+            return;
+        }
+        state.navigation.apply(Event::Failed { error: requests::error_name(event.error.unwrap_or_default()) });
+        if state.navigation.awaits_error_page {
             let key = DocumentKey(format!("error {}", state.navigation.serial));
             state.top = Some(Top { is_error_page: true, ..Top::arrived(key, event.url, &state.navigation) });
         }
@@ -161,17 +135,10 @@ fn moved_within_document(event: FrameEvent) {
     });
 }
 
-impl RequestEvent {
-    fn response(&self) -> Response {
-        let first_word = |name: &str| {
-            let header =
-                self.response_headers.iter().flatten().find(|header| header.name.eq_ignore_ascii_case(name))?;
-            Some(header.value.as_ref()?.split(';').next()?.trim().to_lowercase())
-        };
-        Response {
-            status: self.status_code.unwrap_or_default(),
-            media_type: first_word("content-type"),
-            is_attachment: first_word("content-disposition").is_some_and(|kind| kind == "attachment"),
-        }
+fn response_of(request: &Request) -> Response {
+    Response {
+        status: request.status_code.unwrap_or_default(),
+        media_type: request.header_word("content-type"),
+        is_attachment: request.header_word("content-disposition").is_some_and(|kind| kind == "attachment"),
     }
 }

@@ -59,6 +59,12 @@ pub struct TabState {
     pub closed: bool,
 }
 
+impl TabState {
+    pub fn has_left(&self, top: &Top) -> bool {
+        self.top.as_ref().is_none_or(|now| now.key != top.key)
+    }
+}
+
 /// The browser's own record of a tab.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -168,10 +174,10 @@ impl Tab {
         deadline.race(self.acting.lock()).await.ok_or_else(busy)
     }
 
-    /// Starts the tab's network log, unless it runs already.
+    /// Only a tab that an agent uses pays for events on its requests.
     pub fn note_use(&self) {
         if self.state().listeners.is_empty() {
-            let listeners = events::log_requests_of(self.id);
+            let listeners = browser::requests::watch(Some(self.id), events::request);
             self.update(|state| state.listeners = listeners);
         }
     }

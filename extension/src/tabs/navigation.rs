@@ -17,7 +17,8 @@ pub struct Navigation {
     pub last_url: String,
     pub response: Option<Response>,
     request: Option<String>,
-    request_error: Option<String>,
+    /// Firefox reports its own error page as one more commit.
+    pub awaits_error_page: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -80,8 +81,7 @@ impl Navigation {
     }
 
     pub fn redirected_from(&self) -> Option<&str> {
-        let without_fragment = |url: &'_ str| url.split('#').next().unwrap_or_default().to_owned();
-        let moved = !urls::same(&without_fragment(&self.first_url), &without_fragment(&self.last_url));
+        let moved = !urls::same_but_for_fragment(&self.first_url, &self.last_url);
         (moved && !self.first_url.is_empty()).then_some(&self.first_url)
     }
 
@@ -89,12 +89,13 @@ impl Navigation {
         let is_ours = |id: &String| self.is_pending() && self.request.as_ref() == Some(id);
         match event {
             Event::Began if self.phase == Phase::Asked => self.phase = Phase::Loading,
+            Event::Began => self.awaits_error_page = false,
             Event::Requested { id, url } => {
                 if !self.is_pending() {
                     self.begin(Phase::Loading, &url);
                 }
                 (self.phase, self.last_url) = (Phase::Loading, url);
-                (self.request, self.response, self.request_error) = (Some(id), None, None);
+                (self.request, self.response) = (Some(id), None);
             }
             Event::Answered { id, response } if is_ours(&id) => {
                 match response.status {
@@ -104,16 +105,25 @@ impl Navigation {
                 }
                 self.response = Some(response);
             }
-            Event::RequestFailed { id, error } if is_ours(&id) && is_abort(&error) => self.abort(),
-            // The browser may yet try another way, such as http after https, so only the navigation's error is final.
-            Event::RequestFailed { id, error } if is_ours(&id) => self.request_error = Some(error),
-            // An abort may be that of the navigation which this one replaced.
-            Event::Failed { error } if is_abort(&error) => {}
-            Event::Failed { error } if self.is_pending() => {
+            // Firefox reports an aborted navigation whenever it moves a load to another process, so there the
+            // request tells. Chromium aborts the request of a redirect loop, so there the navigation does.
+            Event::RequestFailed { id, error } if is_ours(&id) && error.contains(FIREFOX_ABORT) => self.abort(),
+            Event::Failed { error } if error.contains(FIREFOX_ABORT) => {}
+            // Before our request, the abort is that of the navigation which this one replaced.
+            Event::Failed { error } if error.contains(CHROMIUM_ABORT) => {
+                if self.is_pending() && self.request.is_some() {
+                    self.abort();
+                }
+            }
+            Event::Failed { error } => {
+                if !self.is_pending() {
+                    self.begin(Phase::Loading, "");
+                }
+                self.awaits_error_page = true;
                 self.phase = match &self.response {
                     // The browser shows a page of its own for an error status without a body.
                     Some(response) if response.status >= 400 => Phase::Arrived,
-                    _ => Phase::Failed(Failure::Network(self.request_error.take().unwrap_or(error))),
+                    _ => Phase::Failed(Failure::Network(error)),
                 };
             }
             // A new Firefox tab passes through a blank page.
@@ -148,25 +158,20 @@ impl Navigation {
     }
 }
 
-/// Firefox gives some errors only by number: these are NS_BINDING_ABORTED, _REDIRECTED, _RETARGETED and NS_ERROR_ABORT.
-fn is_abort(error: &str) -> bool {
-    ["ERR_ABORTED", "NS_BINDING_", "NS_ERROR_ABORT", "2152398850", "2152398851", "2152398852", "2147500036"]
-        .iter()
-        .any(|name| error.contains(name))
-}
-
-const UNKNOWN_HOST: &[&str] = &["NAME_NOT_RESOLVED", "NAME_RESOLUTION", "UNKNOWN_HOST", "2152398878"];
+const CHROMIUM_ABORT: &str = "ERR_ABORTED";
+const FIREFOX_ABORT: &str = "NS_BINDING_ABORTED";
+const UNKNOWN_HOST: &[&str] = &["NAME_NOT_RESOLVED", "NAME_RESOLUTION", "UNKNOWN_HOST"];
 
 /// Parts of the browsers' error names, and what they mean.
 const CAUSES: &[(&[&str], &str)] = &[
     (UNKNOWN_HOST, "the host name does not resolve (DNS)"),
     (&["PROXY", "TUNNEL"], "the proxy could not be reached, or refused"),
-    (&["CONNECTION_REFUSED", "2152398861"], "the connection was refused: nothing listens there"),
-    (&["CERT", "SSL", "SEC_ERROR", "PKIX", "ertificate", "SECURITY", "issuer"], "the TLS connection failed"),
+    (&["CONNECTION_REFUSED"], "the connection was refused: nothing listens there"),
+    (&["CERT", "SSL", "SECURITY"], "the TLS connection failed"),
     (&["TIMED_OUT", "TIMEOUT"], "the connection timed out"),
     (&["REDIRECT"], "it redirects in a loop, or to a place that is not allowed"),
-    (&["UNSAFE_PORT", "PORT_ACCESS", "2152398867"], "browsers do not allow that port"),
-    (&["FILE_NOT_FOUND", "2152857618"], "there is no such file"),
+    (&["UNSAFE_PORT", "PORT_ACCESS"], "browsers do not allow that port"),
+    (&["FILE_NOT_FOUND"], "there is no such file"),
     (&["RESET", "EMPTY_RESPONSE", "CLOSED", "INTERRUPT"], "the server closed the connection without an answer"),
     (&["DISCONNECTED", "OFFLINE", "UNREACHABLE"], "the network cannot be reached"),
 ];
@@ -218,7 +223,7 @@ mod tests {
     }
 
     fn aborted(id: &str) -> Event {
-        Event::RequestFailed { id: id.into(), error: "net::ERR_ABORTED".into() }
+        Event::RequestFailed { id: id.into(), error: FIREFOX_ABORT.into() }
     }
 
     #[wasm_bindgen_test]

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use tablane_shared::calls::NetworkRequest;
 
-use super::events::RequestEvent;
+use crate::browser::requests::Request;
 
 const MOST_REQUESTS: usize = 500;
 const LONGEST_URL: usize = 2000;
@@ -27,7 +27,7 @@ pub struct Log {
 }
 
 impl Log {
-    fn entry_for(&mut self, event: &RequestEvent) -> Entry {
+    fn entry_for(&mut self, event: &Request) -> Entry {
         self.last_serial += 1;
         let request = NetworkRequest {
             method: event.method.clone(),
@@ -41,7 +41,7 @@ impl Log {
         Entry { serial: self.last_serial, id, began_at: event.time_stamp, initiator, request }
     }
 
-    pub fn page_requested(&mut self, event: &RequestEvent) {
+    pub fn page_requested(&mut self, event: &Request) {
         self.next_page = Some(Entry { initiator: None, ..self.entry_for(event) });
     }
 
@@ -54,7 +54,7 @@ impl Log {
         page.into_iter().for_each(|page| self.entries.push_front(page));
     }
 
-    pub fn began(&mut self, event: &RequestEvent) {
+    pub fn began(&mut self, event: &Request) {
         // A redirect goes on under the same id. Its target may be another site's secret, so the first URL stays.
         if event.url.starts_with("data:") || self.entries.iter().rev().any(|entry| entry.id == event.request_id) {
             return;
@@ -67,7 +67,7 @@ impl Log {
         }
     }
 
-    pub fn ended(&mut self, event: &RequestEvent) {
+    pub fn ended(&mut self, event: &Request) {
         let mut entries = self.next_page.iter_mut().chain(self.entries.iter_mut().rev());
         if let Some(Entry { request, began_at, .. }) = entries.find(|entry| entry.id == event.request_id) {
             request.status = event.status_code.or(request.status);

@@ -12,10 +12,12 @@ use wasm_bindgen_futures::spawn_local;
 use super::{Tab, TabInfo, entry, known};
 use crate::browser::{self, Refusal};
 use crate::call::Call;
-use crate::time::Deadline;
+use crate::time::{Deadline, sleep};
 use crate::{agents, bridge};
 
 const GROUP_TITLE: &str = "Tablane";
+/// By then a new tab's own listeners are in place, and the events from before them have come.
+const EARLY_EVENTS_MS: u32 = 1000;
 
 /// A Firefox container: cookies and storage for one tab, removed with it.
 pub struct Container(String);
@@ -54,6 +56,7 @@ pub async fn open(call: &Call, url: &str, container: Option<Container>) -> ToolR
 
     let is_live = bridge::is_live();
     let others = TabInfo::all(json!({ "windowType": "normal" })).await?;
+    let early_listeners = browser::requests::watch(None, super::events::request);
     let mut properties = json!({ "url": url });
     if let Some(store) = container.as_deref() {
         properties["cookieStoreId"] = json!(store);
@@ -67,6 +70,10 @@ pub async fn open(call: &Call, url: &str, container: Option<Container>) -> ToolR
         browser::call("tabs.create", json!([properties])).await?
     };
     let tab = adopt(call, &info);
+    spawn_local(async move {
+        sleep(EARLY_EVENTS_MS).await;
+        drop(early_listeners);
+    });
     tab.update(|state| {
         state.container = container;
         // The tab's first events may have come before its id did.

@@ -1,0 +1,107 @@
+//! The browser's events on network requests, and its names for their errors.
+
+use serde::Deserialize;
+use serde_json::json;
+use tablane_shared::ids::TabId;
+
+use super::{Listener, is_firefox, listen};
+
+pub const PAGE: &str = "main_frame";
+pub const FETCH: &str = "xmlhttprequest";
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Request {
+    pub tab_id: TabId,
+    pub frame_id: i64,
+    pub request_id: String,
+    pub url: String,
+    pub method: String,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub time_stamp: f64,
+    pub status_code: Option<u16>,
+    pub error: Option<String>,
+    /// The origin (Chromium) or URL (Firefox) of the frame that asked.
+    #[serde(alias = "originUrl")]
+    pub initiator: Option<String>,
+    response_headers: Option<Vec<Header>>,
+}
+
+#[derive(Deserialize)]
+struct Header {
+    name: String,
+    value: Option<String>,
+}
+
+impl Request {
+    /// A response header's value up to its first semicolon, in lower case.
+    pub fn header_word(&self, name: &str) -> Option<String> {
+        let header = self.response_headers.iter().flatten().find(|header| header.name.eq_ignore_ascii_case(name))?;
+        Some(header.value.as_ref()?.split(';').next()?.trim().to_lowercase())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Stage {
+    Began,
+    /// The headers of a page have come, and in Firefox those of a fetch.
+    Answered,
+    Ended,
+}
+
+/// Listens to one tab's requests, or to every tab's while the id of a new one is not yet known.
+pub fn watch(tab: Option<TabId>, handle: fn(Stage, Request)) -> Vec<Listener> {
+    let on = |path, stage, types: Option<&[&str]>, extras: &[&str]| {
+        let filter = tablane_shared::json::to_data(&json!({ "urls": ["<all_urls>"], "tabId": tab, "types": types }));
+        let options = if extras.is_empty() { json!([filter]) } else { json!([filter, extras]) };
+        listen(path, options, move |request| handle(stage, request))
+    };
+    // Chromium gives a new tab's id before its page can ask for anything.
+    let kinds = (tab.is_none() && !is_firefox()).then_some(&[PAGE][..]);
+    let mut listeners = vec![
+        on("webRequest.onBeforeRequest", Stage::Began, kinds, &[]),
+        on("webRequest.onCompleted", Stage::Ended, kinds, &[]),
+        on("webRequest.onErrorOccurred", Stage::Ended, kinds, &[]),
+    ];
+    if is_firefox() {
+        // Firefox holds these events back for 250 ms, so they would come after the commit. It sends all that it holds
+        // as soon as a blocking listener is due.
+        listeners.push(listen(
+            "webRequest.onBeforeRequest",
+            json!([{ "urls": ["<all_urls>"], "tabId": tab, "types": [PAGE, FETCH] }, ["blocking"]]),
+            |_: Request| {},
+        ));
+        listeners.push(on(
+            "webRequest.onHeadersReceived",
+            Stage::Answered,
+            Some(&[PAGE, FETCH]),
+            &["responseHeaders", "blocking"],
+        ));
+    } else {
+        listeners.push(on("webRequest.onHeadersReceived", Stage::Answered, Some(&[PAGE]), &["responseHeaders"]));
+    }
+    listeners
+}
+
+/// Firefox gives a navigation's error as a number only.
+pub fn error_name(error: String) -> String {
+    let Some(code) = error.strip_prefix("Error code ").and_then(|code| code.parse::<u32>().ok()) else { return error };
+    let name = match code {
+        0x804B_0002..=0x804B_0004 | 0x8000_4004 => "NS_BINDING_ABORTED",
+        0x804B_000D => "NS_ERROR_CONNECTION_REFUSED",
+        0x804B_000E => "NS_ERROR_NET_TIMEOUT",
+        0x804B_0010 => "NS_ERROR_OFFLINE",
+        0x804B_0013 => "NS_ERROR_PORT_ACCESS_NOT_ALLOWED",
+        0x804B_0014 => "NS_ERROR_NET_RESET",
+        0x804B_001E => "NS_ERROR_UNKNOWN_HOST",
+        0x804B_001F => "NS_ERROR_REDIRECT_LOOP",
+        0x804B_002A => "NS_ERROR_UNKNOWN_PROXY_HOST",
+        0x804B_0047 => "NS_ERROR_NET_INTERRUPT",
+        0x804B_0048 => "NS_ERROR_PROXY_CONNECTION_REFUSED",
+        0x8052_0012 => "NS_ERROR_FILE_NOT_FOUND",
+        0x805A_0000..=0x805A_FFFF => "NS_ERROR_SECURITY",
+        _ => return error,
+    };
+    name.to_owned()
+}
