@@ -141,10 +141,25 @@
   });
   for (const type of ["navigateerror", "navigatesuccess"]) navigation.addEventListener(type, () => (leaving = false));
 
+  /** @type {DataTransfer | null} Firefox hides from a page what an extension's own script puts into one. */
+  let carried = null;
+  for (const type of ["paste", "dragenter", "dragover", "drop"]) {
+    const name = type === "paste" ? "clipboardData" : "dataTransfer";
+    addEventListener(type, (event) => carried && !event.isTrusted && Reflect.defineProperty(event, name, { value: carried }), true);
+  }
+
   /** @type {Record<string, (argument: any) => unknown>} */
   const questions = {
     messages: () => ({ messages, dropped }),
     dialogs: () => dialogs.splice(0),
+    /** @param {{text?: string, files?: {name: string, mediaType: string, base64: string}[]} | null} load */
+    carry(load) {
+      carried = load && new DataTransfer();
+      if (load?.text) carried?.setData("text/plain", load.text);
+      for (const { name, mediaType, base64 } of load?.files ?? []) {
+        carried?.items.add(new File([Uint8Array.fromBase64(base64)], name, { type: mediaType }));
+      }
+    },
     leaving: () => [leaving, (leaving = false)][0],
     /** @param {{forMs: number, accept: boolean}} dialogAnswer */
     watch({ forMs, accept }) {

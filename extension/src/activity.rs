@@ -27,6 +27,7 @@ pub struct Activity {
     pub held_back: bool,
     /// A new-tab link whose tab is left to us to open, in the background.
     pub link_to_open: String,
+    pub url: String,
     pub animation_ms: f64,
     pub work: Option<Work>,
     pub mutations: u32,

@@ -59,6 +59,12 @@ pub fn is_fragment_of(next: &Url, current: &str) -> bool {
         && Url::parse(current).is_ok_and(|current| current[..Position::AfterQuery] == next[..Position::AfterQuery])
 }
 
+/// Whether an app has moved to another of its pages. Apps keep filters in the query, and many buttons link to `#`.
+pub fn is_another_route(before: &str, after: &str) -> bool {
+    let (Ok(before), Ok(after)) = (Url::parse(before), Url::parse(after)) else { return false };
+    before.path() != after.path() || (before.fragment() != after.fragment() && after.fragment() != Some(""))
+}
+
 /// All that is told of a URL without a grant.
 pub fn origin_only(url: &str) -> String {
     match Url::parse(url) {

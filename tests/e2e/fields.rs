@@ -95,7 +95,7 @@ fn a_vue_form_is_filled_in_steps_and_submitted(browser: Browser) {
          <select aria-label=Days multiple v-model=form.days><option>Mon<option>Tue<option>Wed</select>
          <label><input type=radio value=air v-model=form.by style='position:absolute;opacity:0;width:0'><span>By air</span></label>
          <input type=hidden name=state :value='JSON.stringify(form)'><button>Send</button></form>",
-        "import { createApp } from 'vue/dist/vue.esm-bundler.js'; createApp({ data: () => ({ form: { days: [] } }) }).mount('#app');",
+        "import { createApp } from 'vue'; createApp({ data: () => ({ form: { days: [] } }) }).mount('#app');",
     );
     page.site.page("/sent", "Thank you");
     let run = |steps: &[Value]| {

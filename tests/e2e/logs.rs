@@ -24,26 +24,13 @@ fn a_broken_app_can_be_debugged_from_its_first_byte(browser: Browser) {
         {
             assert_contains(&console, part);
         }
-        let failed = eventually(|| {
-            eprintln!("{}", page.read(json!({"mode": "network"}))["requests"]);
-            std::thread::sleep(std::time::Duration::from_secs(5));
-            let requests = page.read(json!({"mode": "network", "query": "failed"}))["requests"].as_array()?.clone();
-            Some(
-                requests
-                    .into_iter()
-                    .filter(|request| !request["url"].to_string().contains("favicon"))
-                    .collect::<Vec<_>>(),
-            )
-            .filter(|all| all.len() == 2)
-        });
         let status_of = |path: &str| {
+            let failed = page.read(json!({"mode": "network", "query": "failed"}))["requests"].as_array()?.clone();
+            assert!(failed.iter().all(|request| request["status"] != 200));
             failed.iter().find(|request| request["url"] == page.site.url(path)).map(|request| request["status"].clone())
         };
-        assert_eq!(
-            [status_of("/gone.png"), status_of("/api/orders?page=2&access_token=***")],
-            [Some(json!(404)), Some(json!(500))],
-            "{failed:?}"
-        );
+        assert_eq!(eventually(|| status_of("/gone.png")), 404);
+        assert_eq!(eventually(|| status_of("/api/orders?page=2&access_token=***")), 500);
         assert_eq!(page.read(json!({"mode": "network"}))["requests"][0]["url"], page.site.url("/"));
     }
 }

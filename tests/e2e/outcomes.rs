@@ -104,7 +104,7 @@ fn new_tabs_are_reported_with_their_id(browser: Browser) {
         let page = Fixture::new(
             browser,
             lane,
-            "<a href=/other target=_blank>Link</a> <button onclick='open(`/other`)'>Popup</button>",
+            "<a href=/other target=_blank>Link</a> <button onclick='window.open(`/other`)'>Popup</button>",
         );
         page.site.page("/other", "The other tab");
         for (role, name) in [("link", "Link"), ("button", "Popup")] {
@@ -131,7 +131,7 @@ fn downloads_are_reported_with_their_saved_path(browser: Browser) {
     let page = Fixture::automation(
         browser,
         "<a href=/report>Attachment</a> <button onclick='Object.assign(document.createElement(`a`),
-           {href: URL.createObjectURL(new Blob([`from a blob`])), download: `../../blob.txt`}).click()'>Blob</button>",
+           {href: window.URL.createObjectURL(new Blob([`from a blob`])), download: `../../blob.txt`}).click()'>Blob</button>",
     );
     page.site.respond(
         "/report",

@@ -12,7 +12,9 @@ fn an_agent_works_in_the_background_unnoticed(browser: Browser) {
     let live = LiveBrowser::start_with(&home, browser, LiveOptions { window: Window::Xvfb, ..LiveOptions::default() });
     let operator = live.open_tab(&site.page("/mail", "<textarea></textarea>"));
     operator.click("textarea");
-    operator.eval("(events = [], ['blur', 'visibilitychange'].forEach((type) => addEventListener(type, () => events.push(type), true)))");
+    operator.eval(
+        "['blur', 'visibilitychange'].forEach((type) => addEventListener(type, () => (document.title += type), true))",
+    );
     let url = site.page(
         "/app",
         "<input aria-label=Name id=who><div contenteditable aria-label=Letter id=letter>old</div><a href=/mail target=_blank>More</a>
@@ -31,7 +33,7 @@ fn an_agent_works_in_the_background_unnoticed(browser: Browser) {
     tab.read(json!({"mode": "screenshot"}));
     operator.type_text("Bo");
     assert_eq!(site.wait_for_request("/saved").uri.query(), Some("name=Ada&letter=Hello"));
-    assert_eq!(operator.eval("[events, document.activeElement.value]"), json!([[], "Dear Bo"]));
+    assert_eq!(operator.eval("[document.title, document.activeElement.value]"), json!(["", "Dear Bo"]));
 
     if browser == Browser::Chromium {
         let view = live.open_tab(&live.extension_url("sites.html"));

@@ -47,7 +47,7 @@ pub use process::Process;
 pub use reply::{Image, Reply};
 pub use serde_json::{Value, json};
 pub use site::{Gate, Request, Response, Site};
-pub use system::{kill, listening_ports, processes_naming};
+pub use system::{bridge_of, kill, listening_ports, processes_naming};
 pub use tab::{Lane, Tab};
 pub use wait::{DEADLINE, eventually};
 

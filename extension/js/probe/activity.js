@@ -37,6 +37,7 @@ function activity() {
     Math.max(0, Number(effect?.getComputedTiming().endTime) - Number(currentTime)) || 0;
   return {
     ...intents,
+    url: location.href,
     animationMs: animations.reduce((longest, animation) => Math.max(longest, remaining(animation)), 0),
     work: askPage("work"),
     mutations: mutationCount(),

@@ -120,9 +120,18 @@ function pasteInto({ handle, text }) {
   if (![...lineage(field)].includes(focusedElement())) return null;
   agentFilled.add(field);
   if (!text) return playKey({ init: { key: "Backspace", keyCode: 8 }, charCode: null, byDefault: "backspace" }), false;
-  const event = new ClipboardEvent("paste", { clipboardData: new DataTransfer(), bubbles: true, cancelable: true, composed: true });
-  event.clipboardData?.setData("text/plain", text);
-  return field.dispatchEvent(event) && document.execCommand("insertText", false, text);
+  const isIgnored = carrying({ text }, () => fire(field, "paste"));
+  return isIgnored && document.execCommand("insertText", false, text);
+}
+
+/** Has page.js put text or files into the events that `send` fires. @template T @param {object} load @param {() => T} send */
+function carrying(load, send) {
+  askPage("carry", load);
+  try {
+    return send();
+  } finally {
+    askPage("carry", null);
+  }
 }
 
 /** @param {{claim: Claim, chosen: [number, string][]}} request Each option's index, and the value it must still have. */
@@ -140,22 +149,25 @@ function chooseOptions({ claim, chosen }) {
 function giveFiles({ claim, files }) {
   const element = claimed(claim);
   if (!element) return null;
-  const dataTransfer = new DataTransfer();
-  for (const { name, mediaType, base64 } of files) {
-    dataTransfer.items.add(new File([Uint8Array.fromBase64(base64)], name, { type: mediaType }));
-  }
   // A button or drop zone stands for the one file input beside or inside it.
   const groups = [...lineage(element)].slice(0, 3).map((around) => around.querySelectorAll("input[type=file]"));
   const near = groups.find((inputs) => inputs.length > 0);
   const input = element.type === "file" ? element : (element.control ?? (near?.length === 1 ? near[0] : null));
   if (input?.type !== "file") {
-    fire(element, "dragenter", { dataTransfer });
-    if (fire(element, "dragover", { dataTransfer })) return fire(element, "dragleave", { dataTransfer }), "no_input";
-    return fire(element, "drop", { dataTransfer }), "given";
+    return carrying({ files }, () => {
+      fire(element, "dragenter");
+      const isRefused = fire(element, "dragover");
+      fire(element, isRefused ? "dragleave" : "drop");
+      return isRefused ? "no_input" : "given";
+    });
   }
   if (input.matches(":disabled")) return "disabled";
   if (files.length > 1 && !input.multiple) return "takes_one";
-  input.files = dataTransfer.files;
+  const transfer = new DataTransfer();
+  for (const { name, mediaType, base64 } of files) {
+    transfer.items.add(new File([Uint8Array.fromBase64(base64)], name, { type: mediaType }));
+  }
+  input.files = transfer.files;
   announce(input);
   return "given";
 }

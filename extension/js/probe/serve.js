@@ -139,7 +139,8 @@ if (globalThis.tablaneProbe?.document === document) {
   addEventListener(
     "message",
     (event) => {
-      if (event.source !== parent || typeof event.data?.tablaneFrame !== "string") return;
+      // In Firefox a probe's message has no source.
+      if ((event.source ?? parent) !== parent || typeof event.data?.tablaneFrame !== "string") return;
       ownerTag = event.data.tablaneFrame;
       event.stopImmediatePropagation();
     },

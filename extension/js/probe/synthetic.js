@@ -8,7 +8,7 @@ const FOCUSABLE = "a[href], button, input, select, textarea, summary, [tabindex]
 function fire(target, type, init) {
   /** @type {[RegExp, typeof Event][]} */
   const kinds = [[/^pointer|^(aux)?click|^context/, PointerEvent], [/^mouse|^dbl/, MouseEvent], [/^key/, KeyboardEvent],
-    [/^dr/, DragEvent], [/^focus|^blur/, FocusEvent], [/input$/, InputEvent]];
+    [/^dr/, DragEvent], [/^focus|^blur/, FocusEvent], [/input$/, InputEvent], [/^paste/, ClipboardEvent]];
   const Kind = kinds.find(([pattern]) => pattern.test(type))?.[1] ?? Event;
   const bubbles = !/^(mouse|pointer)(enter|leave)$|^focus$|^blur$/.test(type);
   // The mouse is pointer 1 in Chromium and 0 in Firefox, and only a real pointer can be captured.

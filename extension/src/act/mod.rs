@@ -23,7 +23,6 @@ use tablane_shared::keys::Chord;
 use tablane_shared::reader::{Extent, Snapshot};
 use tablane_shared::urls;
 use tablane_shared::wire::Upload;
-use url::Url;
 
 use self::fields::Expectation;
 use self::settle::Watch;
@@ -231,15 +230,15 @@ impl Stage<'_> {
                 .await
                 .map_err(|error| landing::with_retry(error, tab, None))?;
             let extent = look.snapshot().zip(before).map(|(after, before)| after.change_from(&before));
-            let route = route_change(&self.url, &look.page.url);
+
             receipt.change = receipt.change.max(match extent {
-                _ if look.top.key != self.top.key || route != Route::Same => Change::Navigation,
+                _ if look.top.key != self.top.key => Change::Navigation,
                 Some(Extent::Major) => Change::Major,
                 Some(Extent::Minor) => Change::Minor,
                 Some(Extent::None) | None => Change::None,
             });
-            let default = if route == Route::OtherPath { Mode::Scene } else { Mode::Changes };
-            let read = landing::read_after(call, tab, &look, input.after.spec(Some(default))).await?;
+
+            let read = landing::read_after(call, tab, &look, input.after.spec(Some(Mode::Changes))).await?;
             (look.page, read)
         };
         receipt.dialog = tab.update(|state| state.dialogs.take_news());
@@ -249,22 +248,4 @@ impl Stage<'_> {
 
 fn is_cut_short(error: &ToolError) -> bool {
     matches!(error.code, ErrorCode::DialogOpen | ErrorCode::StaleDocument | ErrorCode::TabNotFound)
-}
-
-#[derive(PartialEq)]
-enum Route {
-    Same,
-    OtherFragment,
-    OtherPath,
-}
-
-/// Apps keep filters in the query, and many buttons are links to `#`: neither is a move.
-fn route_change(before: &str, after: &str) -> Route {
-    match (Url::parse(before), Url::parse(after)) {
-        (Ok(before), Ok(after)) if before.path() != after.path() => Route::OtherPath,
-        (Ok(before), Ok(after)) if before.fragment() != after.fragment() && after.fragment() != Some("") => {
-            Route::OtherFragment
-        }
-        _ => Route::Same,
-    }
 }

@@ -118,6 +118,9 @@ impl<'a> Watch<'a> {
             }
             receipt.settled = true;
         }
+        if urls::is_another_route(&self.stage.url, &activity.url) {
+            receipt.change = Change::Navigation;
+        }
         self.add_new_tab(&activity, receipt).await?;
         receipt.download = self.download(downloads).await;
         receipt.settled &= receipt.download.as_ref().map_or(!downloads, |download| download.complete);
@@ -141,7 +144,7 @@ impl<'a> Watch<'a> {
         }
         let (outer, outer_settled) = self.quiet(top).await.or_else(gone)?;
         let settled = (settled || inner.leaves) && outer_settled;
-        Ok((Activity { leaves: outer.leaves, ..inner }, settled))
+        Ok((Activity { leaves: outer.leaves, url: outer.url, ..inner }, settled))
     }
 
     /// Waits for the navigation that the step began, and gives its failure, if any.

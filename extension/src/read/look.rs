@@ -182,13 +182,22 @@ async fn observe_young(
     let expects_more = |observed: &Observed| {
         let work = observed.work.as_ref();
         is_fetching()
+            || !tab.state().loading_frames.is_empty()
             || work.is_some_and(Work::has_requests)
             || (is_first && work.is_some_and(|work| work.has_timeout_within(SOON_MS)))
     };
     let for_requests = deadline.at_most(if is_first { LOAD_REQUESTS_MS } else { 0 });
-    let awaited: &[&str] = if lacks_styles { &["sub_frame", "stylesheet"] } else { &["sub_frame"] };
-    tab.wait(for_requests, |state| !state.network.is_running(awaited, 0)).await?;
-    let observed = frames::observe(tab, top, document, probe, None).await?;
+    let is_dressed = |state: &TabState| {
+        state.loading_frames.is_empty() && !(lacks_styles && state.network.is_running(&["stylesheet"], 0))
+    };
+    // A frame's own frames are known only once it has been read.
+    let observed = loop {
+        tab.wait(for_requests, is_dressed).await?;
+        let observed = frames::observe(tab, top, document, probe, None).await?;
+        if for_requests.passed() || is_dressed(&tab.state()) {
+            break observed;
+        }
+    };
     let has_work = observed.work.as_ref().is_some_and(|work| !work.is_idle());
     let is_unfinished =
         (has_work || tab.state().network.is_running(&[FETCH, "script"], 0)) && observed.snapshot.looks_unfinished();

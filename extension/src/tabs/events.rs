@@ -6,7 +6,7 @@ use tablane_shared::calls::NewTab;
 use tablane_shared::grants::Access;
 use tablane_shared::ids::TabId;
 
-use super::navigation::{Event, Response};
+use super::navigation::{Event, FIREFOX_ABORT, Response};
 use super::{DocumentKey, TABS, Top, downloads, entry, known, remove};
 use crate::browser::requests::{self, Request, Stage};
 use crate::browser::{self, debugger};
@@ -31,11 +31,11 @@ struct TargetCreated {
 }
 
 pub fn listen() {
-    on_top_frame("webNavigation.onBeforeNavigate", |event| navigate(event.tab_id, Event::Began));
-    on_top_frame("webNavigation.onCommitted", committed);
-    on_top_frame("webNavigation.onErrorOccurred", failed);
-    on_top_frame("webNavigation.onHistoryStateUpdated", moved_within_document);
-    on_top_frame("webNavigation.onReferenceFragmentUpdated", moved_within_document);
+    on_navigation("webNavigation.onBeforeNavigate", |event| navigate(event.tab_id, Event::Began));
+    on_navigation("webNavigation.onCommitted", committed);
+    on_navigation("webNavigation.onErrorOccurred", failed);
+    on_navigation("webNavigation.onHistoryStateUpdated", moved_within_document);
+    on_navigation("webNavigation.onReferenceFragmentUpdated", moved_within_document);
     browser::listen("webNavigation.onCreatedNavigationTarget", json!([]), |event: TargetCreated| {
         let opened = NewTab { tab_id: event.tab_id, url: event.url };
         known(event.source_tab_id).inspect(|source| source.update(|state| state.opened = Some(opened)));
@@ -78,10 +78,17 @@ pub fn request(stage: Stage, request: Request) {
     });
 }
 
-fn on_top_frame(path: &'static str, handle: fn(FrameEvent)) {
+/// `handle` gets the top frame's events. Of other frames, only whether they are loading is kept.
+fn on_navigation(path: &'static str, handle: fn(FrameEvent)) {
     browser::listen(path, json!([]), move |event: FrameEvent| {
         if event.frame_id == 0 {
             handle(event);
+        } else if let Some(tab) = known(event.tab_id) {
+            let is_moved = event.error.clone().is_some_and(|error| requests::error_name(error) == FIREFOX_ABORT);
+            tab.update(|state| match path.ends_with("onBeforeNavigate") || is_moved {
+                true => state.loading_frames.insert(event.frame_id),
+                false => state.loading_frames.remove(&event.frame_id),
+            });
         }
     })
     .forever();
@@ -100,6 +107,7 @@ fn committed(event: FrameEvent) {
         state.navigation.apply(Event::Committed { url: event.url.clone() });
         state.top = Some(Top::arrived(key.clone(), event.url.clone(), &state.navigation));
         state.network.page_committed();
+        state.loading_frames.clear();
         state.expected_until.is_some_and(|until| !until.passed())
     });
     // The probe starts while the page loads, not after.

@@ -10,7 +10,7 @@ pub mod network;
 pub mod opening;
 
 use std::cell::{Ref, RefCell};
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::rc::Rc;
 
 use futures::lock::{Mutex, MutexGuard};
@@ -46,6 +46,8 @@ pub struct TabState {
     /// The latest first. Earlier ones may come back from the back/forward cache.
     documents: VecDeque<Rc<Document>>,
     pub probes: HashMap<DocumentKey, Rc<Probe>>,
+    /// The ids of the frames whose next page is on its way.
+    pub loading_frames: HashSet<i64>,
     pub network: network::Log,
     pub dialogs: dialogs::Dialogs,
     pub debugger: Attachment,

@@ -159,7 +159,7 @@ impl Navigation {
 }
 
 const CHROMIUM_ABORT: &str = "ERR_ABORTED";
-const FIREFOX_ABORT: &str = "NS_BINDING_ABORTED";
+pub const FIREFOX_ABORT: &str = "NS_BINDING_ABORTED";
 const UNKNOWN_HOST: &[&str] = &["NAME_NOT_RESOLVED", "NAME_RESOLUTION", "UNKNOWN_HOST"];
 
 /// Parts of the browsers' error names, and what they mean.

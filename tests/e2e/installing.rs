@@ -1,0 +1,68 @@
+//! `install` and `uninstall`, in an empty home folder.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use tablane_tests::*;
+
+fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+    entries.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
+}
+
+#[test]
+fn each_browser_present_is_registered_and_uninstalling_leaves_only_the_grants() {
+    let home = Home::new();
+    let user = home.user_dir();
+    let tablane = |args: &[&str]| {
+        let output = home.tablane(args).env_remove("TABLANE_HOME").env("PATH", "/nowhere").output().unwrap();
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    };
+    assert_contains(tablane(&["install"]), "no supported browser was found");
+    let settings = ["google-chrome", "microsoft-edge", "BraveSoftware/Brave-Browser", "vivaldi"]
+        .map(|name| user.join(".config").join(name));
+    for folder in settings.iter().chain(&[user.join("snap/firefox"), user.join(".var/app/org.chromium.Chromium")]) {
+        fs::create_dir_all(folder).unwrap();
+    }
+    assert_contains(tablane(&["install", "--dry-run"]), "would write");
+    assert_eq!(files_under(&user), Vec::<PathBuf>::new());
+
+    let printed = tablane(&["install"]);
+    let written = files_under(&user);
+    written.iter().for_each(|file| assert_contains(&printed, file.to_str().unwrap()));
+    assert!(settings.iter().all(|folder| written.contains(&folder.join("NativeMessagingHosts/tablane.json"))));
+    for part in [
+        "Snap build of firefox",
+        "Flatpak build of chromium",
+        "Load unpacked",
+        "claude mcp add tablane --",
+        "codex mcp add",
+        "mcpServers",
+        "VS Code",
+    ] {
+        assert_contains(&printed, part);
+    }
+
+    tablane(&["allow", "--yes", "Example.test"]);
+    tablane(&["install", "--browser", "firefox"]);
+    assert!(user.join(".mozilla/native-messaging-hosts/tablane.json").exists());
+    assert_eq!(tablane(&["sites"]), "read  example.test\n");
+    tablane(&["uninstall", "--browser", "edge"]);
+    assert_eq!(settings.each_ref().map(|folder| files_under(folder).len()), [1, 0, 1, 1]);
+    tablane(&["uninstall"]);
+    assert_eq!(files_under(&user), [user.join(".config/tablane/grants.toml")]);
+}
+
+#[test]
+fn a_hand_edited_grants_file_is_read_and_a_newer_one_is_left_alone() {
+    let home = Home::new();
+    home.allow("a.test", false);
+    let file = home.path().join("grants.toml");
+    fs::write(&file, "\u{feff}version = 1\r\n\r\n[[grants]]\r\nsite = \"HTTPS://Shop.test/\"\r\naccess = \"act\"\r\n")
+        .unwrap();
+    assert_eq!(home.ok(&["sites"]), "act   https://shop.test\n");
+    fs::write(&file, "version = 2\nnew = true\n").unwrap();
+    assert_contains(home.err(&["deny", "a.test"]), "version 2");
+    assert_contains(home.err(&["deny", "https://a.test/inbox"]), "not a path");
+    assert_contains(home.ok(&["completions", "bash"]), "--no-defer");
+}
