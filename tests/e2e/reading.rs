@@ -16,6 +16,7 @@ in_both_browsers!(
     a_read_waits_for_text_to_come_and_go,
     documents_that_are_not_pages_are_read_or_named,
     an_overlay_comes_first_and_a_virtual_list_is_flagged,
+    a_tint_is_no_modal_and_a_section_that_fades_in_is_flagged,
 );
 
 fn open(browser: Browser, page: &str) -> Fixture {
@@ -229,4 +230,16 @@ fn an_overlay_comes_first_and_a_virtual_list_is_flagged(browser: Browser) {
     let read = page.read(json!({}));
     assert_eq!((&read["barrier"], &read["loadsMore"]), (&json!("consent"), &json!(true)));
     assert_eq!((&read["nodes"][0]["role"], &read["nodes"][2]["name"]), (&json!("dialog"), &json!("Accept")));
+}
+
+fn a_tint_is_no_modal_and_a_section_that_fades_in_is_flagged(browser: Browser) {
+    let page = Fixture::live(
+        browser,
+        r#"<input aria-label=Tags style="width: 2px; border: 0; padding: 0">
+           <div style="position: fixed; inset: 0; background: #0001; pointer-events: none"></div>
+           <div style="position: fixed; bottom: 0">Chat</div>
+           <section style="margin-top: 3000px; height: 200px; opacity: 0; transition: opacity 1s">Later</section>"#,
+    );
+    assert_eq!(page.words(), "Tags\nChat");
+    assert_eq!(page.read(json!({}))["loadsMore"], true);
 }

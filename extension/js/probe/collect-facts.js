@@ -18,10 +18,12 @@ function reportPaint({ sheet, scrollers }, visit, style, display, tag) {
   sheet.fact(index, ":visibility", visibility, "visible");
   sheet.fact(index, ":opacity", opacity, "1");
   if (opacity !== "1") sheet.flag(index, ":fading-in", domMethods.getAnimations.call(element).some(endsOpaque));
+  if (opacity === "0") sheet.flag(index, ":transitions", style.transitionDuration !== "0s");
   sheet.fact(index, ":background", backgroundColor, NO_COLOUR);
   if (backgroundColor !== NO_COLOUR) visit.backdrop = backgroundColor;
   sheet.fact(index, ":position", position, "static");
   if (position === "absolute" || position === "fixed") sheet.fact(index, ":clip", style.clip, "auto");
+  if (position === "fixed") sheet.flag(index, ":decorative", style.pointerEvents === "none" || style.zIndex[0] === "-");
   sheet.fact(index, ":clip-path", style.clipPath, "none");
   sheet.fact(index, ":filter", style.filter, "none");
   if (!visit.inControl) sheet.fact(index, ":cursor", style.cursor, "auto");

@@ -40,7 +40,7 @@ pub struct Content {
     pub tokens_left: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub barrier: Option<Barrier>,
-    /// A list holds only some of its items; scrolling brings more.
+    /// Scrolling brings more than the page holds now.
     #[serde(skip_serializing_if = "is_false")]
     pub loads_more: bool,
     /// Why there is little or nothing to show.
@@ -59,7 +59,7 @@ impl Content {
         let notes = [
             self.barrier.map(|barrier| format!("barrier={barrier}")),
             self.remark.clone(),
-            self.loads_more.then(|| "A list loads more on scrolling.".to_owned()),
+            self.loads_more.then(|| "The page loads more on scrolling.".to_owned()),
             self.cursor.as_ref().map(|cursor| format!("truncated: cursor={cursor}{left}")),
         ];
         notes.into_iter().flatten().collect()
@@ -118,7 +118,10 @@ pub(super) fn nodes(snapshot: &Snapshot, outline: &Outline) -> Vec<SceneNode> {
             MarkKind::Text | MarkKind::Heading(_) | MarkKind::Image if label.is_empty() => continue,
             MarkKind::Text => named(Role::Text),
             MarkKind::Heading(level) => SceneNode { level: Some(level), ..named(Role::Heading) },
-            MarkKind::Image => named(Role::Image),
+            MarkKind::Image if snapshot.page.roles[mark.node] == Role::Image => named(Role::Image),
+            MarkKind::Image => {
+                SceneNode { state: state::of(&snapshot.page, mark.node), ..structure(snapshot, mark.node) }
+            }
             MarkKind::Fold(id, role, tokens) => SceneNode { node_id: Some(id), folded: Some(tokens), ..named(role) },
             MarkKind::Node(id, role) if snapshot.page.is_control(mark.node) => {
                 let has_namesakes = namesakes.get(&snapshot.name(mark.node)).is_some_and(|&count| count > 1);

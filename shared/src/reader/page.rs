@@ -74,13 +74,24 @@ impl Page {
     /// Pages lay transparent native fields over their own drawings, and hide file inputs altogether.
     fn works_unseen(&self, node: Index) -> bool {
         let (sight, rect, role) = (self.sights[node], self.dom.rect(node), self.roles[node]);
-        let is_overlay = sight.rendered && sight.placed && rect.width > 4.0 && rect.height > 4.0 && rect.right() > 0.0;
+        let is_on_page = sight.rendered && sight.placed && rect.right() > 0.0;
+        let is_overlay = is_on_page && rect.width > 4.0 && rect.height > 4.0;
         let (frame, handle) = self.dom.address(node);
         match self.dom.tag(node) {
             // The probe may come upon a hidden input twice, when a name needs the elements around it.
             Tag::Input if role == Role::File => self.dom.find(frame, handle) == Some(node),
             Tag::Area => sight.placed,
-            Tag::Input => is_overlay && (role.is_checkable() || matches!(role, Role::Slider | Role::Combobox)),
+            Tag::Input if is_overlay => {
+                role.is_checkable() || matches!(role, Role::Slider | Role::Combobox) || self.dom.has(node, Key::Secret)
+            }
+            // An input that grows with its text starts as narrow as its caret.
+            Tag::Input => {
+                is_on_page
+                    && role.is_field()
+                    && rect.width >= 1.0
+                    && rect.height > 8.0
+                    && !self.dom.has(node, Key::Opacity)
+            }
             Tag::Select => is_overlay,
             _ => false,
         }

@@ -145,7 +145,7 @@ pub(super) fn looks_unfinished(snapshot: &Snapshot) -> bool {
                 .any(|node| is_empty_main(node) || (page.sights[node].in_view && is_loading_indicator(page, node))))
 }
 
-/// Whether a list holds only some of its items, and scrolling would bring more.
+/// Whether scrolling would bring more: the rest of a list, or sections that fade in.
 pub(super) fn loads_more(snapshot: &Snapshot) -> bool {
     let (page, dom) = (&snapshot.page, &snapshot.page.dom);
     let follows_list = |node: Index| {
@@ -160,6 +160,7 @@ pub(super) fn loads_more(snapshot: &Snapshot) -> bool {
         };
         let is_first_child = || dom.child_elements(dom.parent(node)).next() == Some(node);
         page.roles[node] == Role::Feed
+            || awaits_reveal(page, node)
             || holds_fewer(Key::AriaRowCount, node, Role::Row)
             || (dom.has(node, Key::AriaSetSize)
                 && is_first_child()
@@ -167,6 +168,17 @@ pub(super) fn loads_more(snapshot: &Snapshot) -> bool {
             || (is_pane(page, node) && is_mostly_blank(page, node))
             || (page.bulks[node].text <= 32 && is_list_end(page, node) && follows_list(node))
     })
+}
+
+/// Pages keep sections transparent until they are scrolled to, and then fade them in.
+fn awaits_reveal(page: &Page, node: Index) -> bool {
+    let (dom, rect) = (&page.dom, page.dom.rect(node));
+    let is_in_flow = !matches!(dom.fact(node, Key::Position), Some("absolute" | "fixed"));
+    dom.has(node, Key::Transitions)
+        && page.sights[node].placed
+        && is_in_flow
+        && rect.y > dom.rect(ROOT).height
+        && rect.height > 50.0
 }
 
 fn is_list_end(page: &Page, node: Index) -> bool {

@@ -68,6 +68,7 @@ named_enum! {
         Display ":display" FadingIn ":fading-in" Filter ":filter" FontSize ":font-size" Ink ":ink"
         GeneratedInk ":generated-ink" Opacity ":opacity" Outlined ":outlined" Overflow ":overflow"
         Picture ":picture" Position ":position" Spaces ":spaces" Stencil ":stencil" Visibility ":visibility"
+        Decorative ":decorative" Transitions ":transitions"
 
         Checked ":checked" Control ":control" Inset ":inset" Invalid ":invalid" Mixed ":mixed" Modal ":modal"
         Plugin ":plugin" Scroll ":scroll" Secret ":secret" Value ":value" Window ":window"

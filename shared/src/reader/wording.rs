@@ -151,9 +151,12 @@ pub fn graphic(page: &Page, node: Index) -> Option<String> {
 pub fn is_structure(page: &Page, node: Index) -> bool {
     use Role::*;
     let is_stated = || page.dom.has(node, Key::Role) || has_aria_name(&page.dom, node);
-    page.sights[node].seen
+    let sight = page.sights[node];
+    // A rule is thinner than anything else that can be seen.
+    (sight.seen || (page.roles[node] == Separator && sight.rendered && sight.placed))
         && match page.roles[node] {
-            Generic | None | Heading => false,
+            Generic | None => false,
+            Heading => has_aria_name(&page.dom, node),
             Paragraph | ListItem | Row | RowGroup | Cell | ColumnHeader | RowHeader | Image => is_stated(),
             Code | Deletion | Insertion | Emphasis | Strong | Mark | Subscript | Superscript | Time => is_stated(),
             _ => true,
