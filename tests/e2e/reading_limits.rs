@@ -75,3 +75,19 @@ fn two_hundred_thousand_elements_are_read_and_far_more_are_refused() {
     assert_eq!(error["code"], "too_large");
     assert_contains(error["message"].as_str().unwrap(), "scope");
 }
+
+#[test]
+fn a_very_long_page_at_double_scale_comes_as_legible_pictures_within_the_cap() {
+    let (home, site) = (Home::new(), Site::start());
+    home.allow("127.0.0.1", false);
+    let options = LiveOptions { args: &["--force-device-scale-factor=2"], ..LiveOptions::default() };
+    let _live = LiveBrowser::start_with(&home, Browser::Chromium, options);
+    let url = site.page("/", "<div style='height: 20000px'></div><button>Last</button>");
+    let tab = home.agent().start().open(Lane::Live, &url);
+    let shots = tab.read_to_end(json!({"mode": "screenshot", "fullPage": true, "marks": true}));
+    for shot in &shots {
+        let [width, height, scale] = ["width", "height", "scale"].map(|key| shot["screenshot"][key].as_f64().unwrap());
+        assert!(width.max(height) <= 1568.0 && width * height <= 1_150_000.0 && scale > 0.6, "{shot}");
+    }
+    assert_eq!(shots.last().unwrap()["elements"][0]["name"], "Last");
+}

@@ -223,10 +223,4 @@ impl Snapshot {
     pub fn viewport(&self) -> Viewport {
         self.page.dom.frames[0].viewport
     }
-
-    /// The W3C role and name of any element, whether or not a read shows it.
-    pub fn accessible(&self, frame: FrameKey, handle: Handle) -> Option<(&'static str, String)> {
-        let node = self.page.dom.find(frame, handle)?;
-        Some((self.page.roles[node].name(), accessible_name(&self.page, node)))
-    }
 }
