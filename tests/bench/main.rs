@@ -38,6 +38,9 @@ pub struct Options {
     /// Use only the pages, tasks and cases whose names hold one of these
     #[arg(long, value_delimiter = ',', value_name = "TEXTS")]
     filter: Vec<String>,
+    /// Use only this browser, in the sections that time or play in both
+    #[arg(long, value_parser = Browser::BOTH.map(Browser::name))]
+    browser: Option<String>,
     /// Leave out the peers
     #[arg(long)]
     no_peers: bool,
@@ -71,6 +74,10 @@ enum Section {
 impl Options {
     pub fn rounds(&self) -> usize {
         self.rounds.into()
+    }
+
+    pub fn browsers(&self) -> impl Iterator<Item = Browser> {
+        Browser::BOTH.into_iter().filter(|browser| self.browser.as_ref().is_none_or(|name| name == browser.name()))
     }
 
     /// The items that `--filter` and `--pages` leave.

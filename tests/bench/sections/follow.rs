@@ -1,6 +1,6 @@
 //! Follow-and-read in the operator's browser, against loading the same page there and taking its `innerText`.
 
-use tablane_tests::{Browser, Lane, Lease, OperatorTab, Site, assert_contains, json};
+use tablane_tests::{Lane, Lease, OperatorTab, Site, assert_contains, json};
 
 use crate::corpus::Corpus;
 use crate::measure::{Samples, attempt, timed};
@@ -30,7 +30,7 @@ pub fn run(options: &Options, corpus: &Corpus) {
         "Bare by the page's clock",
         "Ratio to that",
     ]);
-    for browser in Browser::BOTH {
+    for browser in options.browsers() {
         let lease = Lease::new(browser, Lane::Live);
         let operator = lease.live().open_tab(&start);
         let (tab, model) = (lease.agent.find_tab(&start), lease.home.agent().text().start());

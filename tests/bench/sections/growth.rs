@@ -3,7 +3,7 @@
 use std::thread;
 use std::time::Duration;
 
-use tablane_tests::{Browser, Home, Lane, Lease, Response, Site, Tab, assert_contains, json};
+use tablane_tests::{Home, Lane, Lease, Response, Site, Tab, assert_contains, json};
 
 use crate::corpus::Corpus;
 use crate::measure::{Samples, attempt, timed};
@@ -25,7 +25,7 @@ pub fn run(options: &Options, _: &Corpus) {
         "Server and bridge, MiB",
         "Extension's process, MiB",
     ]);
-    for browser in Browser::BOTH {
+    for browser in options.browsers() {
         let home = Home::new();
         let tab = home.agent().browser(browser).start().open(Lane::Automation, &site.page("/", "Start"));
         for elements in [2_000, 20_000, 200_000].into_iter().take(options.pages.map_or(3, usize::from)) {
@@ -59,7 +59,7 @@ pub fn run(options: &Options, _: &Corpus) {
 fn many_agents(options: &Options) {
     println!("\nEach agent navigates its own live tab and reads it. The server takes {SERVER_DELAY:?} over a page.");
     report::head(["", "One agent, ms", &format!("{AGENTS} agents at once, ms"), "Ratio (8× would be a queue)"]);
-    for browser in Browser::BOTH {
+    for browser in options.browsers() {
         let lease = Lease::new(browser, Lane::Live);
         // A browser opens only six connections to one server.
         let sites: Vec<Site> = (0..AGENTS).map(|_| Site::start()).collect();

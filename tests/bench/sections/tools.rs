@@ -38,7 +38,7 @@ pub fn run(options: &Options, _: &Corpus) {
         .choose([reads(), actions(), navigations(), toolsets(), commands()].into_iter().flatten().collect(), |case| {
             &case.title
         });
-    let places: Vec<_> = Browser::BOTH.into_iter().flat_map(|browser| Lane::BOTH.map(|lane| (browser, lane))).collect();
+    let places: Vec<_> = options.browsers().flat_map(|browser| Lane::BOTH.map(|lane| (browser, lane))).collect();
     let mut rows: Vec<Vec<String>> = cases.iter().map(|case| vec![case.title.clone()]).collect();
     for &(browser, lane) in &places {
         let lease = Lease::new(browser, lane);

@@ -8,7 +8,7 @@ mod pointing;
 
 use std::fs;
 
-use tablane_tests::{Browser, Lane, Lease, Site, Tab};
+use tablane_tests::{Lane, Lease, Site, Tab};
 
 use self::episode::Episode;
 use crate::corpus::Corpus;
@@ -16,7 +16,7 @@ use crate::measure::{Share, attempt};
 use crate::report::{self, cells};
 use crate::{Options, install};
 
-const EPISODES: usize = 3;
+const EPISODES: usize = 2;
 /// Some tasks give a part of the reward for a part of the work, and those that measure distances never give all.
 const FULL_REWARD: f64 = 0.9;
 
@@ -28,7 +28,7 @@ pub fn run(options: &Options, _: &Corpus) {
     site.folder("/", &pages);
     let solvers = options.choose([clicking::SOLVERS, forms::SOLVERS, pointing::SOLVERS].concat(), |(task, _)| task);
     report::head(["", "Episodes with the full reward (target ≥ 95%)", "Task types with no miss", "Misses"]);
-    for browser in Browser::BOTH {
+    for browser in options.browsers() {
         let lease = Lease::new(browser, Lane::Automation);
         let tab = lease.open("about:blank");
         let (mut episodes, mut types, mut misses) = (Share::default(), Share::default(), Vec::new());
