@@ -6,7 +6,7 @@ const FOCUSABLE = "a[href], button, input, select, textarea, summary, [tabindex]
 
 /** True unless the page prevented the default. @param {EventTarget | null} target @param {string} type @param {any} [init] */
 function fire(target, type, init) {
-  /** @type {[RegExp, typeof Event][]} */
+  /** @type {[RegExp, new (type: string, init: any) => Event][]} */
   const kinds = [[/^pointer|^(aux)?click|^context/, PointerEvent], [/^mouse|^dbl/, MouseEvent], [/^key/, KeyboardEvent],
     [/^dr/, DragEvent], [/^focus|^blur/, FocusEvent], [/input$/, InputEvent], [/^paste/, ClipboardEvent]];
   const Kind = kinds.find(([pattern]) => pattern.test(type))?.[1] ?? Event;
