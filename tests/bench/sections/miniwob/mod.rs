@@ -24,11 +24,13 @@ const FULL_REWARD: f64 = 0.9;
 type Solver = (&'static str, fn(&mut Episode));
 
 pub fn run(options: &Options, _: &Corpus) {
-    let (site, pages) = (Site::start(), install::miniwob());
-    site.folder("/", &pages);
+    let pages = install::miniwob();
     let solvers = options.choose([clicking::SOLVERS, forms::SOLVERS, pointing::SOLVERS].concat(), |(task, _)| task);
     report::head(["", "Episodes with the full reward (target ≥ 95%)", "Task types with no miss", "Misses"]);
     for browser in options.browsers() {
+        // A site for each browser, so that one's rewards are not taken for the other's.
+        let site = Site::start();
+        site.folder("/", &pages);
         let lease = Lease::new(browser, Lane::Automation);
         let tab = lease.open("about:blank");
         let (mut episodes, mut types, mut misses) = (Share::default(), Share::default(), Vec::new());
