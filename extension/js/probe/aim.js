@@ -136,7 +136,9 @@ function scrollPane({ handle, sideways, pixels, viewports }) {
   const page = document.scrollingElement ?? document.documentElement;
   const scrolls = (/** @type {Element} */ element) =>
     (sideways ? element.scrollWidth > element.clientWidth : element.scrollHeight > element.clientHeight) &&
-    /auto|scroll/.test(getComputedStyle(element)[sideways ? "overflowX" : "overflowY"]) &&
+    // Firefox does not report a textarea's overflow as scrolling.
+    (element.localName === "textarea" ||
+      /auto|scroll/.test(getComputedStyle(element)[sideways ? "overflowX" : "overflowY"])) &&
     // The body's overflow belongs to the viewport unless the root has its own.
     (element !== document.body || getComputedStyle(document.documentElement).overflow !== "visible");
   const pane = [...lineage(handle ? elementOf(handle) : null)].find(scrolls) ?? page;
