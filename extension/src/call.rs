@@ -87,6 +87,7 @@ async fn serve(call: &Call, request: Request) -> ToolResult<Box<RawValue>> {
         Request::Tabs => to_raw(&tabs::list(call).await?),
         Request::Page(tab_id) => to_raw(&read::page_of(call, tab_id).await?),
         Request::Goto(input) => to_raw(&goto::run(call, input).await?),
+        Request::Map(tab_id, options) => to_raw(&read::map(call, tab_id, &options).await?),
         Request::Read(input) => to_raw(&read::run(call, input).await?),
         Request::Interact(input, uploads) => to_raw(&act::run(call, input, uploads).await?),
     })

@@ -102,7 +102,10 @@ impl Probe {
             if !bridge::is_live() && top.as_ref() == Some(key) {
                 crate::time::sleep(OWN_ARRIVAL_MS).await;
             }
-            inject(tab, key).await?;
+            inject(tab, key).await.map_err(|refusal| ToolError {
+                message: "The page cannot be entered: it may have crashed, or be closed to extensions. Reload it with BrowserGoto.".to_owned(),
+                ..refusal.into()
+            })?;
             std::future::pending().await
         };
         let probe = tab.unless_blocked(first(connected, first(left, injected)));

@@ -2,7 +2,7 @@
 //!
 //! A [`Text`] keeps our own words apart from the page's, so only one place decides what stands between the markers.
 
-use crate::calls::{GotoResult, InteractResult, ListedTab, Page, ReadResult, Receipt, TabsResult};
+use crate::calls::{GotoResult, InteractResult, ListedTab, MapResult, Page, ReadResult, Receipt, TabsResult};
 use crate::error::ToolError;
 use crate::ids::Lane;
 use crate::markers::{escape_line, wrap};
@@ -106,11 +106,28 @@ impl Render for ReadResult {
         text.page.extend(self.redirected_from.as_deref().map(|url| url_line("Redirected from", url, budget)));
         text.page.extend(self.dialog.as_ref().map(|dialog| dialog.line(budget)));
         text.page.extend(Some(self.content.body.clone()).filter(|body| !body.is_empty()));
-        text.tail.extend(self.loading.map(|_| "Still loading: more may appear.".to_owned()));
+        text.tail.extend(self.loading.map(|_| LOADING.to_owned()));
         text.tail.extend(self.content.notes());
         text
     }
 }
+
+impl Render for MapResult {
+    fn render(&self, _: usize) -> Text {
+        let (url, title) = (escape_line(&self.page.url), escape_line(&self.page.title));
+        let mut page =
+            vec![format!("URL: {}", clip_to_tokens(&url, 250)), format!("Title: {}", clip_to_tokens(&title, 60))];
+        page.extend(self.map.lines());
+        let status = self.status.filter(|status| *status != 200).map(|status| format!("HTTP status {status}."));
+        Text {
+            head: Vec::new(),
+            page,
+            tail: status.into_iter().chain(self.loading.map(|_| LOADING.to_owned())).collect(),
+        }
+    }
+}
+
+const LOADING: &str = "Still loading: more may appear.";
 
 fn url_line(words: &str, url: &str, budget: usize) -> String {
     format!("{words} <{}>", clip_to_tokens(&escape_line(url), (budget / 12).min(150)))

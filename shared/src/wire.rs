@@ -9,6 +9,7 @@ use crate::calls::{Client, GotoInput, InteractInput, ReadInput};
 use crate::error::ToolResult;
 use crate::grants::{BrowserRun, GrantEdit, Grants};
 use crate::ids::{ClientId, Lane, TabId};
+use crate::reader::map::MapOptions;
 
 pub const NATIVE_HOST_NAME: &str = "tablane";
 
@@ -33,6 +34,7 @@ pub enum Request {
     Page(TabId),
     Goto(GotoInput),
     Read(ReadInput),
+    Map(TabId, MapOptions),
     Interact(InteractInput, Vec<Upload>),
 }
 
@@ -40,7 +42,7 @@ impl Request {
     pub fn tab_id(&mut self) -> Option<&mut TabId> {
         match self {
             Self::Tabs => None,
-            Self::Page(tab_id) => Some(tab_id),
+            Self::Page(tab_id) | Self::Map(tab_id, _) => Some(tab_id),
             Self::Goto(input) => input.tab_id.as_mut(),
             Self::Read(input) => Some(&mut input.tab_id),
             Self::Interact(input, _) => Some(&mut input.tab_id),
@@ -57,6 +59,7 @@ impl Request {
         match self {
             Self::Tabs | Self::Page(_) => "BrowserTabs".to_owned(),
             Self::Goto(_) => "BrowserGoto".to_owned(),
+            Self::Map(..) => "BrowserRead map".to_owned(),
             Self::Read(input) => format!("BrowserRead {}", input.spec.mode),
             Self::Interact(input, _) => {
                 let mut actions: Vec<_> =

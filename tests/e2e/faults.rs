@@ -111,10 +111,11 @@ fn a_hung_tab_and_sleeping_ones_hold_up_nothing(browser: Browser) {
     let start = site.gate("/start");
     site.page(
         "/hung",
-        "Hung<script>fetch('/start').then(() => { navigator.sendBeacon('/looping'); for (;;); })</script>",
+        "Hung<script>fetch('/start').then(() => { const request = new XMLHttpRequest(); request.open('GET', '/looping', false); request.send(); for (;;); })</script>",
     );
     let hung = tab.agent.open(Lane::Live, &site.url_on("hung.test", "/hung"));
     start.release();
+    site.wait_for_request("/looping");
     eventually(|| hung.call("BrowserRead", json!({"timeoutMs": 100})).is_error.then_some(()));
 
     let waiting = hung.start_call("BrowserRead", json!({"timeoutMs": 120_000}));

@@ -15,6 +15,8 @@ mod logs;
 mod navigation_toolset;
 mod operator;
 mod outcomes;
+mod pagemap;
+mod pagemap_content;
 mod protocol;
 mod reading;
 mod reading_limits;

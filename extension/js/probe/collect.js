@@ -275,6 +275,11 @@ class Collector {
     if (!parent.boundsText) this.range.selectNodeContents(node);
     const box = parent.boundsText ? undefined : this.range.getBoundingClientRect();
     sheet.node(parent.index, box ? BOXED_TEXT : BARE_TEXT, sheet.string(text), box);
+    // A line through a price is drawn by its element or one close around it.
+    if (text.length < 40 && /\p{Sc}|\d[.,]\d\d\b|\d\s*\p{L}{2,3}\.?\s*$/u.test(text)) {
+      const lines = [parent, parent.parent, parent.parent?.parent].map((visit) => visit?.style?.textDecorationLine);
+      sheet.flag(parent.index, ":struck", lines.join().includes("line-through"));
+    }
     if (text.includes("\n")) sheet.fact(parent.index, ":spaces", parent.style.whiteSpaceCollapse, "collapse");
   }
 

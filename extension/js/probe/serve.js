@@ -2,7 +2,7 @@
 
 /** @type {chrome.runtime.Port | null} */
 let port = null;
-/** @type {string | null} The tag that the parent's probe posted to this frame. It only says where to show the frame. */
+/** @type {number | null} The handle that the parent's probe posted to this frame. It only says where to show the frame. */
 let ownerTag = null;
 
 const describePage = () => ({
@@ -57,7 +57,11 @@ const commands = {
     const index = Array.from({ length: parent.length }, (_, at) => parent[at]).indexOf(window);
     return { index: index < 0 ? null : index, tag: ownerTag };
   },
-  tagFrame: ({ handle, tag }) => /** @type {any} */ (elementOf(handle))?.contentWindow?.postMessage({ tablaneFrame: tag }, "*"),
+  /** Firefox gives the frame's id. In Chromium the frame is told its element's handle. */
+  tagFrame(handle) {
+    const [element, runtime] = /** @type {any[]} */ ([elementOf(handle), chrome.runtime]);
+    return runtime.getFrameId?.(element) ?? element?.contentWindow?.postMessage({ tablaneFrame: handle }, "*");
+  },
   mutationAfter: (count) => mutationCount() === count && new Promise((resolve) => mutationWaiters.push(() => resolve(null))),
   fingerprint,
   stillShows: (claim) => Boolean(claimed(claim)),
@@ -139,8 +143,7 @@ if (globalThis.tablaneProbe?.document === document) {
   addEventListener(
     "message",
     (event) => {
-      // In Firefox a probe's message has no source.
-      if ((event.source ?? parent) !== parent || typeof event.data?.tablaneFrame !== "string") return;
+      if (event.source !== parent || !Number.isInteger(event.data?.tablaneFrame)) return;
       ownerTag = event.data.tablaneFrame;
       event.stopImmediatePropagation();
     },

@@ -19,11 +19,11 @@ use crate::tabs::{Document, DocumentKey, Frame, Tab, Top};
 use crate::time::{Deadline, sleep};
 use crate::{access, browser};
 
-const COLLECT_MS: u32 = 45_000;
+const COLLECT_MS: u32 = 30_000;
 /// A frame that takes longer to answer is shown as unavailable, so that it cannot hold up its page.
 const FRAME_ANSWER_MS: u32 = 2000;
 const MOST_FRAMES: usize = 250;
-const TAG_ROUNDS: u32 = 20;
+const TAG_ROUNDS: u32 = 12;
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -66,6 +66,7 @@ struct Collected {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Listed {
+    frame_id: i64,
     url: String,
     document_id: Option<DocumentKey>,
     parent_document_id: Option<DocumentKey>,
@@ -76,11 +77,12 @@ struct Listed {
 #[derive(Deserialize, Default)]
 struct Place {
     index: Option<u32>,
-    tag: Option<String>,
+    tag: Option<Handle>,
 }
 
 /// A frame that has a probe, before its element is known.
 struct Child {
+    id: i64,
     key: DocumentKey,
     probe: Rc<Probe>,
     site: String,
@@ -107,7 +109,7 @@ pub async fn observe(
     let (listed, frames, fingerprint) = Default::default();
     let collector = Collector { tab, document, target, listed, frames, fingerprint };
     let site = probe.origin.clone().filter(|_| urls::is_blank(&top.url)).unwrap_or(top.url.clone());
-    let root = Child { key: top.key.clone(), probe: probe.clone(), site, place: Place::default() };
+    let root = Child { id: 0, key: top.key.clone(), probe: probe.clone(), site, place: Place::default() };
     let (tree, page, work) = collector.collect(&root, None).await?;
     let snapshot = document.reader.borrow_mut().observe(tree);
     document.latest.replace(Some((snapshot.clone(), collector.frames.take())));
@@ -151,7 +153,7 @@ impl Collector<'_> {
                 Err(origin) => withheld.extend(origin),
             }
         }
-        tag_shadow_frames(parent, slots, &mut children).await;
+        place(parent, slots, &mut children).await;
         let (children, withheld) = (&children, &withheld);
         let content = async |slot: &FrameSlot| match children.iter().find(|child| child.place.is(slot)) {
             Some(child) => match self.collect(child, Some((parent_key, slot.handle))).await {
@@ -204,35 +206,39 @@ impl Collector<'_> {
         }
         let loaded = deadline.at_most(FRAME_ANSWER_MS / 2).race(probe.run("contentLoaded", Value::Null));
         let (_, place) = futures::join!(loaded, probe.call_by(deadline, "placeInParent", Value::Null));
-        Ok(Child { key, place: place.map_err(|_| None)?, probe, site })
+        Ok(Child { id: frame.frame_id, key, place: place.map_err(|_| None)?, probe, site })
     }
 }
 
 impl Place {
     fn is(&self, slot: &FrameSlot) -> bool {
-        match slot.window_index {
-            Some(index) => self.index == Some(index),
-            None => self.index.is_none() && self.tag == Some(slot.handle.0.to_string()),
+        match self.index {
+            Some(_) => self.index == slot.window_index,
+            None => self.tag == Some(slot.handle),
         }
     }
 }
 
-/// A frame in a shadow root is not among its parent's `window.frames`, so it is told its element's handle by a message.
-async fn tag_shadow_frames(parent: &Child, slots: &[FrameSlot], children: &mut [Child]) {
-    for round in 0..TAG_ROUNDS {
-        let is_untagged =
-            |slot: &&FrameSlot| slot.window_index.is_none() && !children.iter().any(|child| child.place.is(slot));
-        let untagged: Vec<&FrameSlot> = slots.iter().filter(is_untagged).collect();
-        let mut unplaced: Vec<&mut Child> =
-            children.iter_mut().filter(|child| child.place.index.is_none() && child.place.tag.is_none()).collect();
-        if untagged.is_empty() || unplaced.is_empty() {
-            return;
+/// Firefox names an element's frame. Chromium does not: there a frame is known by its place in `window.frames` or,
+/// in a shadow root, where it has none, by a message with its element's handle.
+async fn place(parent: &Child, slots: &[FrameSlot], children: &mut [Child]) {
+    let tag = async |slot: &FrameSlot| {
+        parent.probe.call::<Option<i64>>("tagFrame", json!(slot.handle)).await.unwrap_or_default()
+    };
+    if browser::is_firefox() {
+        let ids = join_all(slots.iter().map(tag)).await;
+        for child in children {
+            let own = slots.iter().zip(&ids).find(|(_, id)| **id == Some(child.id));
+            child.place = Place { index: None, tag: own.map(|(slot, _)| slot.handle) };
         }
-        for slot in untagged.iter().filter(|_| round == 0) {
-            parent.probe.send("tagFrame", json!({ "handle": slot.handle, "tag": slot.handle.0.to_string() }));
-        }
-        sleep(round * 2).await;
-        for child in &mut unplaced {
+        return;
+    }
+    let is_untagged =
+        |slot: &&FrameSlot| slot.window_index.is_none() && !children.iter().any(|child| child.place.is(slot));
+    let tagged = join_all(slots.iter().filter(is_untagged).map(tag)).await;
+    for round in (0..TAG_ROUNDS).take_while(|_| !tagged.is_empty()) {
+        for child in children.iter_mut().filter(|child| child.place.index.is_none() && child.place.tag.is_none()) {
+            sleep(round * 2).await;
             child.place = child.probe.call("placeInParent", Value::Null).await.unwrap_or_default();
         }
     }

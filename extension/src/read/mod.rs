@@ -9,11 +9,12 @@ pub mod screenshot;
 use std::rc::Rc;
 
 use serde_json::{Value, json};
-use tablane_shared::calls::{Mode, NavigationSource, Page, ReadInput, ReadResult, ReadSpec};
+use tablane_shared::calls::{MapResult, Mode, NavigationSource, Page, ReadInput, ReadResult, ReadSpec};
 use tablane_shared::error::{ErrorCode, Retry, ToolResult};
 use tablane_shared::grants::Access;
 use tablane_shared::ids::TabId;
 use tablane_shared::json::to_data;
+use tablane_shared::reader::map::{MapOptions, PageKind, PageMap};
 use tablane_shared::reader::{Barrier, Content, ReadOptions, View};
 use tablane_shared::render::Render;
 use tablane_shared::urls;
@@ -58,6 +59,19 @@ pub async fn run(call: &Call, input: ReadInput) -> ToolResult<ReadResult> {
 pub async fn page_of(call: &Call, id: TabId) -> ToolResult<Page> {
     let tab = tabs::find(id).await?;
     look::at(call, &tab, Depth::Surface, Deadline::after(0)).await.map(|look| look.page)
+}
+
+pub async fn map(call: &Call, id: TabId, options: &MapOptions) -> ToolResult<MapResult> {
+    let look = look::at(call, &tabs::find(id).await?, Depth::Whole, Deadline::after(DEFAULT_WAIT_MS)).await?;
+    let mut map = match &look.sight {
+        Sight::Whole(snapshot) => look.document.reader.borrow_mut().map(snapshot, &call.agent, options),
+        Sight::Opaque(statement) => PageMap { info: statement.clone(), ..PageMap::default() },
+        Sight::Surface => PageMap::default(),
+    };
+    if map.barrier.is_none() && look.top.has_error_status() {
+        (map.barrier, map.kind) = (Some(Barrier::ErrorPage), PageKind::Error);
+    }
+    Ok(MapResult { status: look.top.status(), loading: look.loading.then_some(true), page: look.page, map })
 }
 
 pub fn require_url(observed: &str, expected: Option<&str>) -> ToolResult<()> {
@@ -137,8 +151,7 @@ pub async fn present(
     if let Some(scope) = &spec.scope {
         look.document.require(&scope.document_id)?;
     }
-    let is_error = look.top.status().is_some_and(|status| status >= 400);
-    result.content.barrier = is_error.then_some(Barrier::ErrorPage);
+    result.content.barrier = look.top.has_error_status().then_some(Barrier::ErrorPage);
     let max_tokens =
         spec.budget().saturating_sub(reserved + result.render(spec.budget()).tokens()).max(LEAST_BODY_TOKENS);
     let view = match spec.mode {

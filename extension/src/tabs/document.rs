@@ -46,6 +46,10 @@ impl Top {
         Self { key, url, is_error_page: false, arrived_at: now(), response, redirected_from }
     }
 
+    pub fn has_error_status(&self) -> bool {
+        self.status().is_some_and(|status| status >= 400)
+    }
+
     pub fn status(&self) -> Option<u16> {
         self.response.as_ref().map(|response| response.status)
     }
@@ -154,7 +158,10 @@ impl Tab {
         let info = TabInfo::of(self.id).await?;
         if info.discarded {
             access::require(call, &info.url, Access::Read).await?;
-            self.update(|state| state.navigation.ask(None, &info.url));
+            self.update(|state| {
+                state.top = None;
+                state.navigation.ask(None, &info.url);
+            });
             browser::run("tabs.reload", json!([self.id])).await?;
         }
         if info.pending_url.is_some() || info.url.starts_with("http") || self.state().navigation.is_pending() {
@@ -172,7 +179,7 @@ impl Tab {
     /// Why the tab shows an error page, if it does.
     pub fn require_a_page(&self, top: &Top) -> ToolResult<()> {
         match &self.state().navigation.phase {
-            _ if !top.is_error_page || top.status().is_some_and(|status| status >= 400) => Ok(()),
+            _ if !top.is_error_page || top.has_error_status() => Ok(()),
             Phase::Failed(failure) => Err(failure.clone().into()),
             _ => Err(ErrorCode::NavigationFailed
                 .because("The tab shows the browser's error page. Reload it, or go elsewhere.")),

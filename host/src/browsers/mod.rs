@@ -11,10 +11,11 @@ use futures::future::join_all;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 use tablane_shared::calls::{
-    GotoInput, GotoResult, InteractInput, InteractResult, Page, ReadInput, ReadResult, Route, TabsResult,
+    GotoInput, GotoResult, InteractInput, InteractResult, MapResult, Page, ReadInput, ReadResult, Route, TabsResult,
 };
 use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
 use tablane_shared::ids::{Lane, TabId};
+use tablane_shared::reader::map::MapOptions;
 use tablane_shared::wire::{Request, Upload};
 
 use self::automation::Automation;
@@ -38,6 +39,12 @@ pub trait NamesTabs: DeserializeOwned {
 impl NamesTabs for Page {
     fn tab_ids(&mut self) -> Vec<&mut TabId> {
         vec![&mut self.tab_id]
+    }
+}
+
+impl NamesTabs for MapResult {
+    fn tab_ids(&mut self) -> Vec<&mut TabId> {
+        self.page.tab_ids()
     }
 }
 
@@ -147,6 +154,10 @@ impl Browsers {
         self.on_tab(route, tab, Request::Page(tab)).await
     }
 
+    pub async fn map(&self, route: Route, tab: TabId, options: MapOptions) -> ToolResult<MapResult> {
+        self.on_tab(route, tab, Request::Map(tab, options)).await
+    }
+
     pub async fn read(&self, input: ReadInput) -> ToolResult<ReadResult> {
         self.on_tab(input.route, input.tab_id, Request::Read(input)).await
     }
@@ -159,7 +170,7 @@ impl Browsers {
         Ok(result)
     }
 
-    pub async fn on_tab<T: NamesTabs>(&self, route: Route, tab: TabId, mut request: Request) -> ToolResult<T> {
+    async fn on_tab<T: NamesTabs>(&self, route: Route, tab: TabId, mut request: Request) -> ToolResult<T> {
         let is_automations = self.automation.as_ref().is_some_and(|automation| automation.has_given_out(tab));
         let lane = match named_lane(route)? {
             Some(lane) => lane,

@@ -3,7 +3,8 @@
 use serde_json::Value;
 use tablane_shared::action::Act;
 use tablane_shared::calls::{
-    Action, GotoInput, GotoResult, InteractInput, InteractResult, Mode, ReadInput, ReadResult, Route, TabsResult,
+    Action, GotoInput, GotoResult, InteractInput, InteractResult, Mode, ReadInput, ReadResult, ReadSpec, Route,
+    TabsResult,
 };
 use tablane_shared::error::{ErrorCode, Retry, ToolError, ToolResult};
 use tablane_shared::reader::LEGEND;
@@ -65,17 +66,22 @@ pub async fn goto(context: Context, input: GotoInput) -> ToolResult<GotoResult> 
     context.server.browsers.goto(input).await
 }
 
-async fn read(context: Context, input: ReadInput) -> ToolResult<ReadResult> {
-    let spec = &input.spec;
+pub fn require_short_texts(spec: &ReadSpec) -> ToolResult<()> {
     for text in [&spec.wait_for, &spec.wait_gone].into_iter().flatten() {
-        require(!text.trim().is_empty(), "waitFor and waitGone take some text.")?;
+        require(!text.trim().is_empty(), "The text to wait for is empty.")?;
     }
     for text in [&spec.wait_for, &spec.wait_gone, &spec.query].into_iter().flatten() {
         require(
             text.chars().count() <= LONGEST_TEXT,
-            &format!("query, waitFor and waitGone take at most {LONGEST_TEXT} characters."),
+            &format!("A text to find or wait for has at most {LONGEST_TEXT} characters."),
         )?;
     }
+    Ok(())
+}
+
+async fn read(context: Context, input: ReadInput) -> ToolResult<ReadResult> {
+    let spec = &input.spec;
+    require_short_texts(spec)?;
     require(
         spec.mode == Mode::Screenshot || !(spec.marks || spec.full_page),
         "marks and fullPage need mode screenshot.",

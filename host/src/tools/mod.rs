@@ -20,7 +20,7 @@ use serde_json::Value;
 use tablane_shared::calls::DEFAULT_MAX_TOKENS;
 use tablane_shared::error::{ErrorCode, ToolResult};
 
-pub use self::reply::{Output, Reply};
+pub use self::reply::{Output, Reply, fresh_nonce};
 use crate::compositions::Composition;
 use crate::server::{Locked, Server, Toolset};
 use crate::toolsets;
@@ -129,7 +129,8 @@ impl Registry {
             tools.into_iter().map(move |tool| Tool { offer, ..tool })
         };
         let tools = offered(Toolset::Core, core::tools(allow_eval))
-            .chain(offered(Toolset::Navigation, toolsets::navigation::tools()));
+            .chain(offered(Toolset::Navigation, toolsets::navigation::tools()))
+            .chain(offered(Toolset::Pagemap, toolsets::pagemap::tools()));
         Self { tools: tools.collect(), revealed: Mutex::default() }
     }
 

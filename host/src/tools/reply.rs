@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use tablane_shared::calls::{DEFAULT_MAX_TOKENS, GotoResult, InteractResult, ReadResult, TabsResult};
+use tablane_shared::calls::{DEFAULT_MAX_TOKENS, GotoResult, InteractResult, MapResult, ReadResult, TabsResult};
 use tablane_shared::error::{ToolError, ToolResult};
 use tablane_shared::json::to_data;
 use tablane_shared::render::{Render, Text};
@@ -16,6 +16,7 @@ pub trait Output: Serialize + Render + Send + Sync + 'static {
 }
 
 impl Output for TabsResult {}
+impl Output for MapResult {}
 
 impl Output for ReadResult {
     fn read(&mut self) -> Option<&mut ReadResult> {
@@ -59,11 +60,15 @@ impl Reply {
         Self { data: Box::new(move || to_data(&result)), texts, images, has_read, error: None }
     }
 
-    /// The page's words stand between markers with a nonce that it cannot have seen.
     pub fn text(&self) -> String {
-        let nonce = format!("{:012}", Uuid::new_v4().as_u128() % 1_000_000_000_000);
+        let nonce = fresh_nonce();
         self.texts.iter().map(|text| text.clone().finish(&nonce)).collect::<Vec<_>>().join("\n")
     }
+}
+
+/// For the markers around a page's words. The page cannot have seen it.
+pub fn fresh_nonce() -> String {
+    format!("{:012}", Uuid::new_v4().as_u128() % 1_000_000_000_000)
 }
 
 impl From<ToolError> for Reply {

@@ -3,14 +3,13 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tablane_shared::calls::{
-    Action, Direction, GotoInput, GotoResult, History, InteractInput, Mode, ReadAfter, ReadInput, ReadResult, ReadSpec,
-    ScrollPosition, Step,
+    Direction, GotoInput, GotoResult, History, Mode, ReadInput, ReadResult, ReadSpec, ScrollPosition,
 };
 use tablane_shared::error::{Effect, ToolResult};
 use tablane_shared::render::{Render, Text};
 
-use super::TabAddress;
-use crate::tools::{Context, Output, Tool, core};
+use super::{Nothing, TabAddress};
+use crate::tools::{Context, Output, Tool};
 
 const OPENER: &str = "navigate_to";
 /// Room for every control of a dense viewport.
@@ -21,9 +20,6 @@ struct Destination {
     /// http://, https://, file:// or about:blank
     url: String,
 }
-
-#[derive(Deserialize, JsonSchema)]
-struct Nothing {}
 
 #[derive(Deserialize, JsonSchema)]
 struct Scroll {
@@ -103,18 +99,7 @@ async fn current_or_blank(context: &Context) -> ToolResult<TabAddress> {
 
 async fn scroll(context: Context, Scroll { direction, amount }: Scroll) -> ToolResult<View> {
     let tab = context.require_current_tab(OPENER)?;
-    let step = Step {
-        action: Some(Action::Scroll),
-        direction,
-        amount: amount.or(Some("medium".to_owned())),
-        ..Step::default()
-    };
-    let input = InteractInput { after: ReadAfter::NONE, ..InteractInput::new(tab.id, tab.route, step) };
-    let position = core::interact(context.clone(), input).await?.receipt.scroll;
-    let summary = position.map_or("Scrolled.".to_owned(), |at| {
-        let verb = if at.moved { "Scrolled to" } else { "Could not scroll further than" };
-        format!("{verb} {},{} of {},{}.", at.x, at.y, at.max_x, at.max_y)
-    });
+    let (_, position, summary) = context.scroll(tab, direction, amount.or(Some("medium".to_owned()))).await?;
     Ok(View { summary, scroll: position, read: picture(&context, tab).await? })
 }
 

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Dialog, NavigationSource, Page, Route};
 use crate::ids::{DocumentId, NodeId, TabId};
+use crate::reader::map::PageMap;
 use crate::reader::{Content, Element};
 
 pub const DEFAULT_MAX_TOKENS: usize = 2000;
@@ -138,6 +139,17 @@ pub struct ReadResult {
     pub elements: Option<Vec<Element>>,
     pub messages: Option<Vec<ConsoleMessage>>,
     pub requests: Option<Vec<NetworkRequest>>,
+}
+
+/// A read in the form of a page map.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct MapResult {
+    #[serde(flatten)]
+    pub page: Page,
+    pub status: Option<u16>,
+    pub loading: Option<bool>,
+    #[serde(flatten)]
+    pub map: PageMap,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

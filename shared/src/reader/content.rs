@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::dom::{Index, ROOT};
+use super::dom::{Embedded, Index, ROOT};
 use super::names::accessible_name;
 use super::outline::{Mark, MarkKind, Outline};
 use super::roles::{Role, has_aria_name};
@@ -88,6 +88,9 @@ pub struct SceneNode {
     /// The tokens that a folded region stands for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub folded: Option<u32>,
+    /// The origin of a frame that has no grant.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub withheld: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -127,7 +130,13 @@ pub(super) fn nodes(snapshot: &Snapshot, outline: &Outline) -> Vec<SceneNode> {
                 let has_namesakes = namesakes.get(&snapshot.name(mark.node)).is_some_and(|&count| count > 1);
                 control(snapshot, mark, SceneNode { node_id: Some(id), ..named(role) }, has_namesakes)
             }
-            MarkKind::Node(id, role) => SceneNode { node_id: Some(id), ..named(role) },
+            MarkKind::Node(id, role) => {
+                let withheld = match snapshot.page.dom.embedded.get(&mark.node) {
+                    Some(Embedded::Withheld(origin)) => Some(origin.clone()),
+                    _ => None,
+                };
+                SceneNode { node_id: Some(id), withheld, ..named(role) }
+            }
         });
         // A control's name need not hold its visible words.
         if let Some(name) = nodes.last().map(|node| &node.name).filter(|&name| name != label && !label.is_empty()) {

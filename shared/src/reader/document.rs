@@ -11,6 +11,7 @@ use super::dom::{Index, ROOT};
 use super::facts::FrameTree;
 use super::identity::IdTable;
 use super::layout::is_pane;
+use super::map::{MapOptions, PageMap};
 use super::outline::{Outline, url_detail};
 use super::paging::Remainder;
 use super::records::hash_of;
@@ -142,6 +143,11 @@ impl Document {
             page = reading.remainder.take(&reading.outline, budget);
         }
         Ok(self.finish(content, &page, reading))
+    }
+
+    pub fn map(&mut self, snapshot: &Rc<Snapshot>, agent: &str, options: &MapOptions) -> PageMap {
+        self.remember(agent, snapshot);
+        PageMap::of(snapshot, options)
     }
 
     /// The next page of the snapshot that the cursor's first read saw. A cursor can be used again.

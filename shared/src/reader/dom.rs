@@ -264,6 +264,11 @@ impl Dom {
         self.fact(node, Key::Href).map(|href| resolve_url(self.frame(node).base_url.as_ref(), href))
     }
 
+    /// Where a picture comes from, as an absolute URL.
+    pub fn source(&self, node: Index) -> Option<String> {
+        self.filled(node, Key::Src).map(|src| resolve_url(self.frame(node).base_url.as_ref(), src))
+    }
+
     /// The words of an element's class and id, split at punctuation and at capitals.
     pub fn hints(&self, node: Index) -> impl Iterator<Item = &str> {
         [Key::Class, Key::Id].into_iter().filter_map(move |key| self.fact(node, key)).flat_map(identifier_words)

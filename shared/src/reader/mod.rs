@@ -22,6 +22,7 @@ mod geometry;
 mod identity;
 mod layout;
 mod main_content;
+pub mod map;
 mod names;
 mod outline;
 mod page;

@@ -67,7 +67,7 @@ named_enum! {
         ColorScheme ":color-scheme" ContentVisibility ":content-visibility" Cursor ":cursor" Direction ":direction"
         Display ":display" FadingIn ":fading-in" Filter ":filter" FontSize ":font-size" Ink ":ink"
         GeneratedInk ":generated-ink" Opacity ":opacity" Outlined ":outlined" Overflow ":overflow"
-        Picture ":picture" Position ":position" Spaces ":spaces" Stencil ":stencil" Visibility ":visibility"
+        Picture ":picture" Position ":position" Spaces ":spaces" Stencil ":stencil" Struck ":struck" Visibility ":visibility"
         Decorative ":decorative" Transitions ":transitions"
 
         Checked ":checked" Control ":control" Inset ":inset" Invalid ":invalid" Mixed ":mixed" Modal ":modal"
