@@ -32,8 +32,10 @@ pub struct Point {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Located {
     pub handle: Handle,
+    is_body: bool,
     pub frame: Option<FrameGeometry>,
 }
 
@@ -67,6 +69,9 @@ impl Stage<'_> {
             let Some((subject, target)) = self.subject_of(node).await? else { continue };
             access::require(self.call, &subject.frame.site, needed).await?;
             if let Some(done) = act(&subject, &target).await? {
+                if needed == Access::Act {
+                    self.document.last_frame.set(Some(subject.frame.key));
+                }
                 return Ok(done);
             }
         }
@@ -150,22 +155,30 @@ impl Stage<'_> {
         if under(&shown.controls, then) != under(&snapshot.controls_in_view(), point) {
             return Err(ErrorCode::StaleNode.because("Something else is at that point now. Take another screenshot."));
         }
-        let (subject, local) = self.descend("locateAt", point).await?;
+        let (subject, local) = self.descend(None, "locateAt", point).await?;
         Ok((subject, local, point))
     }
 
     pub(super) async fn focused(&self) -> ToolResult<Subject> {
-        self.descend("locateFocus", Point { x: 0.0, y: 0.0 }).await.map(|(subject, _)| subject)
+        let on_top: Option<Located> = self.probe.call("locateFocus", Value::Null).await?;
+        // In a background tab of Firefox, a page is not told that the focus went into a frame of another site.
+        let is_lost = self.debugger.is_none() && on_top.is_some_and(|focus| focus.is_body);
+        let start = self.document.last_frame.get().filter(|_| is_lost);
+        self.descend(start, "locateFocus", Point { x: 0.0, y: 0.0 }).await.map(|(subject, _)| subject)
     }
 
     /// Follows a point or the focus down through frames, each of which must be granted.
-    async fn descend(&self, command: &str, mut point: Point) -> ToolResult<(Subject, Point)> {
+    async fn descend(&self, start: Option<FrameKey>, command: &str, mut point: Point) -> ToolResult<(Subject, Point)> {
         let frames = self.document.frames();
-        let mut frame = frames.first().ok_or_else(crate::probe::page_left)?;
+        let mut frame = frames
+            .iter()
+            .find(|frame| Some(frame.key) == start)
+            .or(frames.first())
+            .ok_or_else(crate::probe::page_left)?;
         loop {
             access::require(self.call, &frame.site, Access::Act).await?;
             let located: Option<Located> = frame.probe.call(command, json!({ "x": point.x, "y": point.y })).await?;
-            let Located { handle, frame: geometry } =
+            let Located { handle, frame: geometry, .. } =
                 located.ok_or_else(|| ErrorCode::InvalidArguments.because("There is nothing at that point."))?;
             let Some(geometry) = geometry else {
                 let print: Option<Fingerprint> = frame.probe.call("fingerprint", json!({ "handle": handle })).await?;

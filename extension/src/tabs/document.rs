@@ -1,6 +1,6 @@
 //! A tab's top document: its identity, and what has been read of it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
@@ -23,6 +23,7 @@ use crate::{access, bridge, browser};
 
 /// How many documents of a tab keep their ids. One that comes back after that gets a new `documentId`.
 const KEPT_DOCUMENTS: usize = 4;
+const WAKES_WITHIN_MS: u32 = 10_000;
 
 /// The browser's own id of a document in any frame.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -66,6 +67,8 @@ pub struct Document {
     pub latest: RefCell<Option<(Rc<Snapshot>, Vec<Frame>)>>,
     /// What each agent's last screenshot showed.
     pub pictured: RefCell<HashMap<String, Pictured>>,
+    /// The frame that was last acted in.
+    pub last_frame: Cell<Option<FrameKey>>,
     /// Frames that took no probe, and are not waited for again.
     pub closed_frames: RefCell<HashSet<DocumentKey>>,
 }
@@ -162,7 +165,13 @@ impl Tab {
                 state.top = None;
                 state.navigation.ask(None, &info.url);
             });
+            self.note_use();
             browser::run("tabs.reload", json!([self.id])).await?;
+            // Firefox first commits an empty document under the page's URL.
+            let is_awake = |state: &super::TabState| {
+                state.top.as_ref().is_some_and(|top| top.response.is_some() || top.is_error_page)
+            };
+            self.wait(Deadline::after(call.navigation_ms.min(WAKES_WITHIN_MS)), is_awake).await?;
         }
         if info.pending_url.is_some() || info.url.starts_with("http") || self.state().navigation.is_pending() {
             let has_page = |top: &Top| !urls::is_blank(&top.url);
@@ -191,8 +200,8 @@ impl Tab {
         let known = documents.iter().position(|document| document.key == *key).and_then(|at| documents.remove(at));
         let document = known.unwrap_or_else(|| {
             let (key, id) = (key.clone(), DocumentId(browser::random_id(6)));
-            let (title, reader, frame_keys, latest, pictured, closed_frames) = Default::default();
-            Rc::new(Document { key, id, title, reader, frame_keys, latest, pictured, closed_frames })
+            let (title, reader, frame_keys, latest, pictured, last_frame, closed_frames) = Default::default();
+            Rc::new(Document { key, id, title, reader, frame_keys, latest, pictured, last_frame, closed_frames })
         });
         documents.push_front(document.clone());
         documents.truncate(KEPT_DOCUMENTS);

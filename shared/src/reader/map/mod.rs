@@ -116,15 +116,17 @@ impl<'a> Survey<'a> {
             let rect = dom.rect(node);
             page.roles[node] == Role::Image
                 && page.sights[node].seen
-                && self.zones[node] <= Zone::Main
+                && self.zones[node] != Zone::Chrome
                 && rect.width.min(rect.height) >= LEAST_IMAGE_SIDE
         };
         let picture = |node| Picture {
             alt: shortened(names::accessible_name(page, node), 100),
             url: dom.source(node).filter(|url| url.starts_with("http")),
         };
-        dom.all()
-            .filter(is_content)
+        let mut nodes: Vec<Index> = dom.all().filter(is_content).collect();
+        nodes.sort_by_key(|&node| self.zones[node]);
+        nodes
+            .into_iter()
             .map(picture)
             .filter(|picture| !picture.alt.is_empty() || picture.url.is_some())
             .take(MOST_IMAGES)
