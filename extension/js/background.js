@@ -8,7 +8,7 @@ for (const event of [chrome.runtime.onStartup, chrome.alarms.onAlarm, chrome.tab
   event.addListener(() => {});
 }
 
-// Events that come while the WASM compiles would be lost, so they are kept for it.
+// This event may come while the WASM compiles, so it is kept for it.
 const installed = new Promise((resolve) => chrome.runtime.onInstalled.addListener(resolve));
 Object.assign(globalThis, { installed });
 

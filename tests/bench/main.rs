@@ -69,6 +69,10 @@ enum Section {
     Tools,
     /// Large pages, and many agents at once
     Growth,
+    /// Actions on lists that change at random. Only if named
+    Stress,
+    /// Eight agents, two browsers and random kills. Only if named
+    Soak,
 }
 
 impl Options {
@@ -99,9 +103,10 @@ fn main() -> ExitCode {
     measure::report_failures_briefly();
     describe_machine();
     let mut outcome = ExitCode::SUCCESS;
-    for section in
-        Section::value_variants().iter().filter(|section| options.only.is_empty() || options.only.contains(section))
-    {
+    for section in Section::value_variants().iter().filter(|section| {
+        options.only.contains(section)
+            || (options.only.is_empty() && ![Section::Stress, Section::Soak].contains(section))
+    }) {
         let run = match section {
             Section::Peers => sections::peers::run,
             Section::Follow => sections::follow::run,
@@ -112,6 +117,8 @@ fn main() -> ExitCode {
             Section::Tasks => sections::tasks::run,
             Section::Tools => sections::tools::run,
             Section::Growth => sections::growth::run,
+            Section::Stress => sections::stress::run,
+            Section::Soak => sections::soak::run,
         };
         println!("\n## {}", section.to_possible_value().unwrap().get_help().unwrap());
         let start = Instant::now();

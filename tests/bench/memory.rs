@@ -13,20 +13,32 @@ struct Process {
 
 /// The peak resident sizes, summed in MiB, of all that runs for this account but the browser.
 pub fn server_peak(home: &Home) -> Option<f64> {
-    let is_browser = |process: &Process| {
-        let program = fs::read_link(process.folder.join("exe")).unwrap_or_default();
-        let name = program.file_name().unwrap_or_default().to_string_lossy();
-        ["chrom", "firefox", "crashhelper"].iter().any(|start| name.starts_with(start))
-    };
-    total(family(home).iter().filter(|process| !is_browser(process)), "VmHWM")
+    total(family(home).iter().filter(|process| !process.runs(&["chrom", "firefox", "crashhelper"])), "VmHWM")
 }
 
 /// The peak resident size in MiB of the Chromium process that runs extensions.
 pub fn extension_peak(home: &Home) -> Option<f64> {
-    let runs_extensions = |process: &&Process| {
-        fs::read_to_string(process.folder.join("cmdline")).is_ok_and(|line| line.contains("--extension-process"))
-    };
-    total(family(home).iter().filter(runs_extensions), "VmHWM")
+    total(family(home).iter().filter(|process| process.runs_extensions()), "VmHWM")
+}
+
+/// The present sizes in MiB of all of Tablane's own processes, and of Chromium's extension process.
+pub fn resident(home: &Home) -> [Option<f64>; 2] {
+    let family = family(home);
+    [
+        total(family.iter().filter(|process| process.runs(&["tablane"])), "VmRSS"),
+        total(family.iter().filter(|process| process.runs_extensions()), "VmRSS"),
+    ]
+}
+
+impl Process {
+    fn runs(&self, name_starts: &[&str]) -> bool {
+        let program = fs::read_link(self.folder.join("exe")).unwrap_or_default();
+        name_starts.iter().any(|start| program.file_name().unwrap_or_default().to_string_lossy().starts_with(start))
+    }
+
+    fn runs_extensions(&self) -> bool {
+        fs::read_to_string(self.folder.join("cmdline")).is_ok_and(|line| line.contains("--extension-process"))
+    }
 }
 
 fn total<'a>(processes: impl Iterator<Item = &'a Process>, field: &str) -> Option<f64> {

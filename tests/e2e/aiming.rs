@@ -128,13 +128,15 @@ fn a_cover_is_named_and_a_disabled_control_refused(browser: Browser) {
 fn a_press_that_meets_another_element_is_cancelled(browser: Browser) {
     let page = Fixture::live(
         browser,
-        "<button onpointerover='trap.hidden = false'>Keep</button> <button onpointerdown='menu.hidden = false'>Menu</button>
+        "<button onpointerover='trap.hidden = false'>Keep</button> <button onpointerdown='menu.hidden = false'>Menu</button> <input aria-label=Date onfocus='menu.hidden = false'>
          <button id=trap hidden style='position:fixed;inset:0;width:100%' onclick='document.title = `wiped`' onmousedown='document.title = `wiped`'>Wipe</button>
          <div id=menu hidden style='position:fixed;inset:0;background:#fff' onclick='hidden = true'>Opened on press</div>",
     );
     assert_contains(page.click("button", "Menu").to_string(), "Opened on press");
     page.goto(&page.site.url("/"));
-    assert_refused(&page.act_err(click(&page.node("button", "Keep"))), "stale_node");
+    assert_contains(page.click("textbox", "Date").to_string(), "Opened on press");
+    page.goto(&page.site.url("/"));
+    assert_refused(&page.act_err(click(&page.node("button", "Keep"))), "node_covered");
     assert_eq!(page.read(json!({}))["title"], "");
 }
 

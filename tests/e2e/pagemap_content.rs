@@ -164,6 +164,8 @@ fn products_come_from_what_is_shown_and_then_from_metadata() {
         [1299.0, 39_000.0, 25.0, 18.0, 30.0]
     );
     assert_eq!(cards[3]["availability"], "out of stock");
+    let line = "<li><a href=/k>Gooseneck kettle, brushed steel</a> <s>$64</s> $52 <button>Add to bag</button></li>";
+    assert_eq!(commerce(&format!("<ul>{}</ul>", line.repeat(3)), json!({}))["cards"][0]["price"], 52.0);
     assert_eq!(commerce(&shelf, json!({"target_product": "espresso machine"}))["match"], json!({}));
     let best = commerce(
         &shelf,

@@ -4,6 +4,7 @@
 //! features.
 
 mod checks;
+mod dist;
 mod programs;
 mod setup;
 
@@ -18,6 +19,7 @@ Usage: cargo xtask COMMAND
   wasm            Run the extension's tests in headless Chromium and Firefox
   e2e [FILTER]    Run the end-to-end tests whose names hold FILTER
   demo [URL]      Show an agent's calls and replies in a scratch browser
+  dist            Build the binary archive and the store packages
   bench [CORPUS]  Measure a release build beside its peers; see `bench --help`";
 
 fn main() -> Result<()> {
@@ -29,6 +31,7 @@ fn main() -> Result<()> {
         ["test"] => checks::all(sh),
         ["lint"] => checks::lint(sh),
         ["wasm"] => checks::wasm(sh),
+        ["dist"] => dist::run(sh),
         ["e2e", ref filter @ ..] => checks::e2e(sh, filter),
         ["demo", ref args @ ..] => programs::demo(sh, args),
         ["bench", ref args @ ..] => programs::bench(sh, &caller_dir, args),

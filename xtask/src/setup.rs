@@ -20,6 +20,7 @@ pub const NPM: Package = Package("npm", &["npm"]);
 pub const OPENSSL: Package = Package("openssl", &["openssl"]);
 pub const PYTHON: Package = Package("python3-venv", &["python3"]);
 pub const XVFB: Package = Package("xvfb", &["Xvfb"]);
+pub const ZIP: Package = Package("zip", &["zip"]);
 
 pub fn system_packages(sh: &Shell, packages: &[Package]) -> Result<()> {
     let missing = packages.iter().filter(|Package(_, programs)| !programs.iter().any(|name| is_on_path(name)));

@@ -120,9 +120,10 @@ function checkEvent(event) {
   current.last = event.type;
   current.delivered = event.type === current.until && --current.times === 0;
   if (PRESSES.includes(event.type) || event.type === "click") {
-    // A menu that opens on the press takes the pointer from its button: that is the page's answer, not a miss.
-    const after = (/** @type {Event} */ same) => same === event && (current.reacted ||= !reaches(current.claim, event));
-    addEventListener(event.type, after, { once: true });
+    // A menu that opens on the press, or on the focus that it gives, takes the pointer from its button. That is the
+    // page's answer, not a miss.
+    const after = () => guard === current && (current.reacted ||= !reaches(current.claim, event));
+    for (const type of [event.type, "focusin"]) addEventListener(type, after, { once: true });
   }
 }
 

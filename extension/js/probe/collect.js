@@ -296,24 +296,24 @@ class Collector {
   }
 }
 
-/** @typedef {{numbers: string, strings: string}} PackedReport */
+/** @typedef {{serial: number, numbers: string, strings: string}} PackedReport */
 
-/** @param {{rootHandle?: number, maxElements: number}} options @returns {PackedReport} */
-function collect({ rootHandle, maxElements }) {
-  const reusable = !rootHandle && reusableReport();
+let reportsMade = 0;
+
+/** @param {number} maxElements @returns {PackedReport} */
+function collect(maxElements) {
+  const reusable = reusableReport();
   if (reusable) return reusable;
   const collector = new Collector(maxElements);
-  const root = rootHandle ? elementOf(rootHandle) : document.documentElement;
-  if (!root) return collector.sheet.pack(true);
-  collector.enterRoot(/** @type {Document} */ (Node.prototype.getRootNode.call(root)));
-  let complete = collector.walk(root, true);
+  collector.enterRoot(document);
+  let complete = !document.documentElement || collector.walk(document.documentElement, true);
   // The list grows while it is walked: a hidden label may refer to more.
   for (const element of collector.wanted) complete &&= collector.walk(element, false);
   if (complete) {
     reportBackdrops(collector);
     collector.metadata();
   }
-  const report = collector.sheet.pack(complete);
-  if (complete && !rootHandle) keepReport(collector, report);
+  const report = { serial: ++reportsMade, ...collector.sheet.pack(complete) };
+  if (complete) keepReport(collector, report);
   return report;
 }

@@ -31,10 +31,13 @@ function elementOf(handle) {
   return element?.isConnected ? element : null;
 }
 
+// Looking it up costs as much as calling it.
+const closedRootOf = chrome.dom?.openOrClosedShadowRoot;
+
 /** @param {Element} element @returns {ShadowRoot | null} */
 function shadowRootOf(element) {
-  if (!chrome.dom) return element.openOrClosedShadowRoot ?? null;
-  return element.shadowRoot ?? (element instanceof HTMLElement ? chrome.dom.openOrClosedShadowRoot(element) : null);
+  if (!closedRootOf) return element.openOrClosedShadowRoot ?? null;
+  return element instanceof HTMLElement ? closedRootOf(element) : null;
 }
 
 /** The element and those around it as they are rendered: through slots and shadow hosts. @param {Element | null} element */

@@ -12,26 +12,27 @@ const describePage = () => ({
   mutations: mutationCount(),
 });
 
-/** @returns {Promise<unknown> | null} */
-function parsed() {
-  if (document.readyState !== "loading") return null;
-  // A load that is stopped changes the state but fires no DOMContentLoaded.
-  return new Promise((resolve) => document.addEventListener("readystatechange", resolve, { once: true }));
+/** @type {Promise<unknown> | undefined} */
+let contentLoad;
+
+/** Resolves right after the page's own DOMContentLoaded listeners, and so before the browser paints what they did. */
+function afterContentLoad() {
+  return (contentLoad ??= new Promise((resolve) => {
+    const [timing] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+    const isParsed = document.readyState === "interactive" && timing?.domContentLoadedEventEnd !== 0;
+    if (isParsed || document.readyState === "complete") return resolve(null);
+    // A listener that is added while the event is on its way down is the last on its way up.
+    addEventListener("DOMContentLoaded", () => (addEventListener("DOMContentLoaded", resolve), nextTask().then(resolve)), true);
+    // A load that is stopped fires no such event.
+    document.addEventListener("readystatechange", () => document.readyState === "complete" && resolve(null));
+  }));
 }
 
 async function contentLoaded() {
-  await parsed();
-  const [timing] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
-  if (document.readyState === "interactive" && timing?.domContentLoadedEventEnd === 0) {
-    await new Promise((resolve) => {
-      document.addEventListener("DOMContentLoaded", resolve);
-      document.addEventListener("readystatechange", resolve);
-    });
-    // The page's own listeners come after ours.
-    await nextTask();
-  }
+  await afterContentLoad();
   const links = /** @type {NodeListOf<HTMLLinkElement>} */ (document.querySelectorAll("link[rel=stylesheet]"));
-  return { ...describePage(), leaving: askPage("leaving") === true, lacksStyles: [...links].some((link) => !link.sheet) };
+  const lacksStyles = [...links].some((link) => !link.sheet);
+  return { ...describePage(), leaving: askPage("leaving") === true, lacksStyles };
 }
 
 /** Pages log their form state, so what the secret fields hold is struck out here. */
@@ -48,10 +49,15 @@ function consoleMessages() {
 const commands = {
   describePage,
   contentLoaded,
-  collect({ claimFor, ...options }) {
+  /** The report is left out if the background holds it already. */
+  async collect({ afterLoad, maxElements, held, claimFor }) {
+    // The second turn lets the answer to `contentLoaded` go out first.
+    if (afterLoad) await afterContentLoad().then(() => null).then(() => null);
     watch(document);
-    const facts = collect(options);
-    return { ...facts, page: describePage(), work: askPage("work"), fingerprint: claimFor && fingerprint(claimFor) };
+    const [at, report] = [Date.now(), collect(maxElements)];
+    const fingerprinted = claimFor && fingerprint(claimFor);
+    const page = { ...describePage(), at };
+    return { report: report.serial === held ? null : report, page, work: askPage("work"), fingerprint: fingerprinted };
   },
   placeInParent() {
     const index = Array.from({ length: parent.length }, (_, at) => parent[at]).indexOf(window);

@@ -62,6 +62,10 @@ function pressMouse(target, init) {
   const prevented = fire(target, "pointerdown", init) && !fire(target, "mousedown", init);
   const focusable = [...lineage(target)].find((element) => element.matches(FOCUSABLE));
   if (!prevented && !guard?.refused && focusable) moveFocus(/** @type {HTMLElement} */ (focusable));
+  if (!prevented && init.detail === 3 && target && !guard?.refused) {
+    if (target instanceof HTMLInputElement || target instanceof HTMLTextAreaElement) target.select();
+    else getSelection()?.selectAllChildren(target);
+  }
   if (init.button === 2) fire(target, "contextmenu", init);
 }
 

@@ -21,19 +21,19 @@ const DRAG_LINGER_MS: u32 = 80;
 impl Stage<'_> {
     pub(super) async fn drag(&self, from: NodeId, to: Place) -> ToolResult<Sent> {
         // The target is checked before anything is picked up.
-        let target = self.at_place(to, false, async |subject, _| Ok(subject.clone())).await?;
+        let target = self.at_place(to, false, async |subject, _| Ok(Some(subject.clone()))).await?;
         let (source, start) = self
             .at_place(Place::Node(from), true, async |subject, spot| {
                 if self.debugger.is_none() && subject.frame.key != target.frame.key {
                     return Err(ErrorCode::Unsupported
                         .because("Without trusted input, a drag cannot cross from one frame to another."));
                 }
-                Ok((subject.clone(), Mouse::moving_to(spot, &PLAIN)))
+                Ok(Some((subject.clone(), Mouse::moving_to(spot, &PLAIN))))
             })
             .await?;
         let in_view = match to {
             Place::Node(_) => self.spot_in_view(&target).await?,
-            Place::OnScreenshot { .. } => Some(self.at_place(to, false, async |_, spot| Ok(spot.clone())).await?),
+            Place::OnScreenshot { .. } => Some(self.at_place(to, false, async |_, spot| Ok(Some(spot.clone()))).await?),
         };
         let mut drag = Drag { stage: self, source: &source, at: start, is_native: false };
         drag.intercept(true).await;
@@ -70,7 +70,10 @@ impl Drag<'_> {
 
     async fn run(&mut self, target: &Subject, in_view: Option<Spot>, is_node: bool) -> ToolResult<()> {
         let (stage, start) = (self.stage, self.at);
-        stage.guarded(self.source, "pointerdown", 1, stage.play(self.source, &[start, start.press(1)])).await?;
+        if !stage.guarded(self.source, "pointerdown", 1, stage.play(self.source, &[start, start.press(1)])).await? {
+            self.let_go().await?;
+            return Err(super::pointer::missed());
+        }
         stage.call.sending();
         self.at.is_down = true;
         let end = match in_view {

@@ -177,8 +177,8 @@ impl Stage<'_> {
                 );
             }
             let Some(spot) = self.reach(subject, true).await? else { return Ok(None) };
-            if is_on != on {
-                self.click_spot(subject, &spot, &Click::PLAIN).await?;
+            if is_on != on && self.click_spot(subject, &spot, &Click::PLAIN).await?.is_none() {
+                return Ok(None);
             }
             Ok(Some(expecting(subject, self.debugger.is_some(), Wanted::Checked(on))))
         })

@@ -49,8 +49,8 @@ fn default_action(chord: &Chord) -> Option<&'static str> {
 
 impl Stage<'_> {
     pub(super) async fn press(&self, node: Option<NodeId>, chord: &Chord) -> ToolResult<Sent> {
-        if chord.uses_clipboard() && bridge::is_live() {
-            return Err(ErrorCode::Unsupported.because("The clipboard is the operator's. Use fill to enter text."));
+        if chord.uses_clipboard() && (bridge::is_live() || self.debugger.is_none()) {
+            return Err(ErrorCode::Unsupported.because("The clipboard is out of reach here. Use fill to enter text."));
         }
         let Some(node) = node else { return self.press_on(&self.focused().await?, chord).await };
         self.on_node(node, Access::Act, async |subject, target| {
@@ -89,7 +89,9 @@ impl Stage<'_> {
             down["commands"] = json!(chord.is_command("a").then_some("selectAll").as_slice());
             self.dispatch(debugger, "Input.dispatchKeyEvent", [down, key("keyUp")].into_iter()).await
         };
-        self.guarded(subject, "keydown", 1, input).await?;
-        Ok(self.sent_to(subject))
+        self.guarded(subject, "keydown", 1, input)
+            .await?
+            .then(|| self.sent_to(subject))
+            .ok_or_else(super::pointer::missed)
     }
 }

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tablane_shared::action::{Click, Place};
 use tablane_shared::calls::{Button, Modifier, Receipt};
-use tablane_shared::error::{ErrorCode, ToolResult};
+use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
 use tablane_shared::grants::Access;
 
 use super::aim::Spot;
@@ -100,7 +100,8 @@ impl Stage<'_> {
         self.at_place(at, true, async |subject, spot| self.click_spot(subject, spot, click).await).await
     }
 
-    pub(super) async fn click_spot(&self, subject: &Subject, spot: &Spot, click: &Click) -> ToolResult<Sent> {
+    /// `None` if the guard cancelled it before anything reached the element.
+    pub(super) async fn click_spot(&self, subject: &Subject, spot: &Spot, click: &Click) -> ToolResult<Option<Sent>> {
         if let Some(link) = spot.link.as_ref().filter(|_| click.button != Button::Right) {
             self.require_clickable(link).await?;
         }
@@ -112,14 +113,14 @@ impl Stage<'_> {
         let clicks = (1..=click.count).flat_map(|count| [approach.press(count), approach.release(count)]);
         let events: Vec<Mouse> = [approach].into_iter().chain(clicks).collect();
         let until = ["click", "auxclick", "contextmenu"][usize::from(approach.button_codes().0)];
-        self.guarded(subject, until, click.count, self.play(subject, &events)).await?;
-        Ok(self.sent_to(subject))
+        let delivered = self.guarded(subject, until, click.count, self.play(subject, &events)).await?;
+        Ok(delivered.then(|| self.sent_to(subject)))
     }
 
     pub(super) async fn hover(&self, at: Place) -> ToolResult<Sent> {
         self.at_place(at, false, async |subject, spot| {
             let moved = async { self.play(subject, &[Mouse::moving_to(spot, &Click::PLAIN)]).await.map(Some) };
-            self.send(moved, ()).await.map(|_| self.sent_to(subject))
+            self.send(moved, ()).await.map(|_| Some(self.sent_to(subject)))
         })
         .await
     }
@@ -128,12 +129,12 @@ impl Stage<'_> {
         &self,
         at: Place,
         must_be_enabled: bool,
-        act: impl AsyncFn(&Subject, &Spot) -> ToolResult<T>,
+        act: impl AsyncFn(&Subject, &Spot) -> ToolResult<Option<T>>,
     ) -> ToolResult<T> {
         match at {
             Place::Node(node) => {
                 self.on_node(node, Access::Act, async |subject, _| match self.reach(subject, must_be_enabled).await? {
-                    Some(spot) => act(subject, &spot).await.map(Some),
+                    Some(spot) => act(subject, &spot).await,
                     None => Ok(None),
                 })
                 .await
@@ -141,7 +142,7 @@ impl Stage<'_> {
             Place::OnScreenshot { x, y } => {
                 let (subject, local, top) = self.on_screenshot(x, y).await?;
                 let link = subject.frame.probe.call("link", json!(subject.handle)).await?;
-                act(&subject, &Spot { local, top, link }).await
+                act(&subject, &Spot { local, top, link }).await?.ok_or_else(missed)
             }
         }
     }
@@ -175,13 +176,14 @@ impl Stage<'_> {
     }
 
     /// Sends input while the page checks each event, up to the `times`th of type `until`, against the claim.
+    /// False if the first was cancelled, so that nothing happened.
     pub(super) async fn guarded(
         &self,
         subject: &Subject,
         until: &str,
         times: u8,
         input: impl Future<Output = ToolResult<()>>,
-    ) -> ToolResult<()> {
+    ) -> ToolResult<bool> {
         let around = self.frames_around(&subject.frame);
         let rule = |claim: &Value| json!({ "claim": claim, "until": until, "times": times });
         try_join_all(around.iter().map(|(frame, _)| frame.probe.run("guard", rule(&Value::Null)))).await?;
@@ -200,11 +202,11 @@ impl Stage<'_> {
         let error = match witness {
             None => {
                 self.call.sent(true);
-                return Ok(());
+                return Ok(true);
             }
             Some(Witness { last: None, refused: true, .. }) => {
                 self.call.sent(false);
-                "The element moved, changed or was covered just as the input came, so the input was cancelled."
+                return Ok(false);
             }
             Some(Witness { last: Some(_), .. }) => {
                 "The element was pressed, but changed before the release, so the click was cancelled."
@@ -214,4 +216,9 @@ impl Stage<'_> {
         frames::observe(self.tab, &self.top, &self.document, &self.probe, None).await?;
         Err(self.with_fresh_lines(ErrorCode::StaleNode.because(error)))
     }
+}
+
+pub fn missed() -> ToolError {
+    ErrorCode::StaleNode
+        .because("The element moved, changed or was covered just as the input came, so the input was cancelled.")
 }

@@ -32,6 +32,7 @@ pub struct PageFacts {
     pub leaving: bool,
     /// A style sheet has not come, or has failed.
     pub lacks_styles: bool,
+    pub at: f64,
     pub url: String,
     pub title: String,
     pub hidden: bool,
@@ -47,6 +48,8 @@ pub struct Fingerprint {
 }
 
 pub struct Observed {
+    /// When the top frame's probe began, in milliseconds since the epoch.
+    pub collected_at: f64,
     pub snapshot: Rc<Snapshot>,
     pub page: PageFacts,
     pub work: Option<Work>,
@@ -54,10 +57,17 @@ pub struct Observed {
     pub fingerprint: Option<Fingerprint>,
 }
 
+/// A frame's facts as the probe packs them.
 #[derive(Deserialize)]
-struct Collected {
+pub struct Report {
+    serial: u32,
     numbers: String,
     strings: String,
+}
+
+#[derive(Deserialize)]
+struct Collected {
+    report: Option<Report>,
     page: PageFacts,
     work: Option<Work>,
     fingerprint: Option<Fingerprint>,
@@ -90,6 +100,7 @@ struct Child {
 }
 
 struct Collector<'a> {
+    moment: Moment,
     tab: &'a Tab,
     document: &'a Document,
     target: Option<&'a Target>,
@@ -106,15 +117,32 @@ pub async fn observe(
     probe: &Rc<Probe>,
     target: Option<&Target>,
 ) -> ToolResult<Observed> {
+    observe_from(Moment::Now, tab, top, document, probe, target).await
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Moment {
+    Now,
+    ContentLoaded,
+}
+
+pub async fn observe_from(
+    moment: Moment,
+    tab: &Tab,
+    top: &Top,
+    document: &Document,
+    probe: &Rc<Probe>,
+    target: Option<&Target>,
+) -> ToolResult<Observed> {
     let (listed, frames, fingerprint) = Default::default();
-    let collector = Collector { tab, document, target, listed, frames, fingerprint };
+    let collector = Collector { moment, tab, document, target, listed, frames, fingerprint };
     let site = probe.origin.clone().filter(|_| urls::is_blank(&top.url)).unwrap_or(top.url.clone());
     let root = Child { id: 0, key: top.key.clone(), probe: probe.clone(), site, place: Place::default() };
     let (tree, page, work) = collector.collect(&root, None).await?;
     let snapshot = document.reader.borrow_mut().observe(tree);
     document.latest.replace(Some((snapshot.clone(), collector.frames.take())));
     document.title.replace(page.title.clone());
-    Ok(Observed { snapshot, page, work, fingerprint: collector.fingerprint.take() })
+    Ok(Observed { collected_at: page.at, snapshot, page, work, fingerprint: collector.fingerprint.take() })
 }
 
 impl Collector<'_> {
@@ -125,15 +153,20 @@ impl Collector<'_> {
     ) -> ToolResult<(FrameTree, PageFacts, Option<Work>)> {
         let key = self.document.frame_key(&frame.key);
         let claim_for = self.target.filter(|target| target.frame == key).map(node_of);
-        let options = json!({ "maxElements": MAX_ELEMENTS, "claimFor": claim_for });
-        let Collected { numbers, strings, page, work, fingerprint } =
+        let held = self.document.frames().into_iter().find(|earlier| earlier.key == key).map(|earlier| earlier.report);
+        let options = json!({
+            "afterLoad": self.moment == Moment::ContentLoaded && owner.is_none(), "maxElements": MAX_ELEMENTS,
+            "held": held.as_ref().map(|report| report.serial), "claimFor": claim_for,
+        });
+        let Collected { report, page, work, fingerprint } =
             frame.probe.call_by(Deadline::after(COLLECT_MS), "collect", options).await?;
+        let report = report.map(Rc::new).or(held).ok_or_else(crate::probe::page_left)?;
         if fingerprint.is_some() {
             self.fingerprint.replace(fingerprint);
         }
         let (probe, site) = (frame.probe.clone(), frame.site.clone());
-        self.frames.borrow_mut().push(Frame { key, probe, site, mutations: page.mutations, owner });
-        let facts = FrameFacts::decode(&numbers, &strings)?;
+        let facts = FrameFacts::decode(&report.numbers, &report.strings)?;
+        self.frames.borrow_mut().push(Frame { key, probe, site, mutations: page.mutations, report, owner });
         let slots = facts.frame_slots();
         let children = if slots.is_empty() { Vec::new() } else { Box::pin(self.fill(frame, key, &slots)).await };
         Ok((FrameTree { key, facts, children }, page, work))

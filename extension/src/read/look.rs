@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use futures::future::maybe_done;
 use serde_json::Value;
 use tablane_shared::calls::{Mode, Page, ReadSpec};
 use tablane_shared::error::{ErrorCode, ToolResult};
@@ -9,22 +10,18 @@ use tablane_shared::grants::Access;
 use tablane_shared::reader::Snapshot;
 use tablane_shared::urls;
 
-use super::frames::{self, Observed, PageFacts};
-use crate::activity::{self, Patience, Work};
+use super::frames::{self, Moment, PageFacts};
+use super::load::Load;
 use crate::browser::debugger::Debugger;
-use crate::browser::requests::FETCH;
 use crate::call::Call;
 use crate::probe::{self, ANSWER_MS, Probe};
 use crate::tabs::{Document, Tab, TabInfo, TabState, Top};
-use crate::time::{Deadline, now};
+use crate::time::{Deadline, first, now};
 use crate::{access, bridge, browser};
 
 /// For this long after it came, a page's requests are taken to be part of its load.
 const YOUNG_MS: f64 = 5000.0;
-/// How long the first look waits for those, and how long if the page shows next to nothing meanwhile.
-const LOAD_REQUESTS_MS: u32 = 1000;
-const UNFINISHED_MS: u32 = 3000;
-const SOON_MS: f64 = 1000.0;
+const LEAST_ANSWER_MS: u32 = 2000;
 const NEXT_DOCUMENT_MS: u32 = 2000;
 const MOST_DOCUMENTS: u32 = 20;
 
@@ -105,42 +102,52 @@ async fn at_document(call: &Call, tab: &Rc<Tab>, top: Top, depth: Depth, deadlin
             return Ok(look(facts, Sight::Opaque(statement), false));
         }
     };
-    let (mut facts, mut parsed) = (None, true);
-    if is_first || depth == Depth::Surface {
-        facts = deadline
-            .race(probe.call_by::<PageFacts>(Deadline::after(u32::MAX), "contentLoaded", Value::Null))
-            .await
-            .transpose()?;
-        parsed = facts.is_some();
-    }
-    // A cheap command first, so that a stuck page is told from a large one.
-    let facts = match facts {
-        Some(facts) => facts,
-        None => {
-            probe
-                .call_by(Deadline::after(deadline.left_ms().clamp(2000, ANSWER_MS)), "describePage", Value::Null)
-                .await?
-        }
-    };
     if let Some(origin) = probe.origin.as_deref().filter(|origin| origin.starts_with("http")) {
         access::require(call, origin, Access::Read).await?;
     }
+    // The collection is asked for along with the cheap question, so that it runs before the page's first paint.
+    let moment = if is_first { Moment::ContentLoaded } else { Moment::Now };
+    let mut early = Box::pin(maybe_done(frames::observe_from(moment, tab, &top, &document, &probe, None)));
+    let meanwhile = async {
+        if depth == Depth::Whole {
+            early.as_mut().await;
+        }
+        std::future::pending().await
+    };
+    let (facts, parsed) = first(arrival(&probe, is_first || depth == Depth::Surface, deadline), meanwhile).await?;
     if facts.leaving && tab.wait(deadline.at_most(NEXT_DOCUMENT_MS), |state| state.has_left(&top)).await? {
         return Err(probe::page_left());
     }
     if depth == Depth::Surface {
         return Ok(look(facts, Sight::Surface, !parsed));
     }
-    // Nobody sees the automation browser's tabs, so all of them can be drawn as if shown.
-    let was_hidden = facts.hidden && !bridge::is_live();
-    if was_hidden && Debugger::attach(tab).await.is_some() {
-        probe.run("activity", Value::Null).await?;
+    if !parsed {
+        drop(early);
+        let observed = frames::observe(tab, &top, &document, &probe, None).await?;
+        return Ok(look(observed.page, Sight::Whole(observed.snapshot), true));
     }
-    let (observed, loading) = match now() - top.arrived_at < YOUNG_MS && parsed {
-        true => observe_young(tab, &top, &document, &probe, facts.lacks_styles, deadline).await?,
-        false => (frames::observe(tab, &top, &document, &probe, None).await?, !parsed),
-    };
+    early.as_mut().await;
+    let mut observed = early.as_mut().take_output().expect("it has just finished")?;
+    // Nobody sees the automation browser's tabs, so all of them can be drawn as if shown.
+    if facts.hidden && !bridge::is_live() && Debugger::attach(tab).await.is_some() {
+        probe.run("activity", Value::Null).await?;
+        observed = frames::observe(tab, &top, &document, &probe, None).await?;
+    }
+    let load = Load { tab, top: &top, document: &document, probe: &probe, is_first, lacks_styles: facts.lacks_styles };
+    let (observed, loading) =
+        if now() - top.arrived_at < YOUNG_MS { load.complete(observed, deadline).await? } else { (observed, false) };
     Ok(look(observed.page, Sight::Whole(observed.snapshot), loading))
+}
+
+/// The page's surface, and whether it is parsed. The command is cheap, so a stuck page is told from a large one.
+async fn arrival(probe: &Probe, wait_for_content: bool, deadline: Deadline) -> ToolResult<(PageFacts, bool)> {
+    if wait_for_content
+        && let Some(facts) = deadline.race(probe.call_by(Deadline::after(u32::MAX), "contentLoaded", Value::Null)).await
+    {
+        return Ok((facts?, true));
+    }
+    let answers_by = Deadline::after(deadline.left_ms().clamp(LEAST_ANSWER_MS, ANSWER_MS));
+    Ok((probe.call_by(answers_by, "describePage", Value::Null).await?, !wait_for_content))
 }
 
 /// The top frame's probe, or what the document is if it can have none.
@@ -166,60 +173,4 @@ pub async fn probe_of(tab: &Tab, top: &Top) -> ToolResult<Result<Rc<Probe>, Stri
         }
         (probe, _) => probe.map(Ok),
     }
-}
-
-/// Many pages fetch their styles or their content after DOMContentLoaded. Also says whether more is on its way.
-async fn observe_young(
-    tab: &Rc<Tab>,
-    top: &Top,
-    document: &Document,
-    probe: &Rc<Probe>,
-    lacks_styles: bool,
-    deadline: Deadline,
-) -> ToolResult<(Observed, bool)> {
-    let is_first = document.snapshot().is_none();
-    let is_fetching = || tab.state().network.is_running(&[FETCH], 0);
-    let expects_more = |observed: &Observed| {
-        let work = observed.work.as_ref();
-        is_fetching()
-            || !tab.state().loading_frames.is_empty()
-            || work.is_some_and(Work::has_requests)
-            || (is_first && work.is_some_and(|work| work.has_timeout_within(SOON_MS)))
-    };
-    let for_requests = deadline.at_most(if is_first { LOAD_REQUESTS_MS } else { 0 });
-    let is_dressed = |state: &TabState| {
-        state.loading_frames.is_empty() && !(lacks_styles && state.network.is_running(&["stylesheet"], 0))
-    };
-    // A frame's own frames are known only once it has been read.
-    let observed = loop {
-        tab.wait(for_requests, is_dressed).await?;
-        let observed = frames::observe(tab, top, document, probe, None).await?;
-        if for_requests.passed() || is_dressed(&tab.state()) {
-            break observed;
-        }
-    };
-    let has_work = observed.work.as_ref().is_some_and(|work| !work.is_idle());
-    let is_unfinished =
-        (has_work || tab.state().network.is_running(&[FETCH, "script"], 0)) && observed.snapshot.looks_unfinished();
-    let patience = |for_requests, for_timers| Patience {
-        after_request: 0,
-        mutations_before: observed.page.mutations,
-        for_requests,
-        for_timers,
-    };
-    let patience = match is_first {
-        true if is_unfinished => patience(deadline.at_most(UNFINISHED_MS), deadline.at_most(UNFINISHED_MS / 2)),
-        true if is_fetching() || observed.work.as_ref().is_some_and(Work::has_requests) => {
-            patience(for_requests, Deadline::after(0))
-        }
-        _ => {
-            let loading = expects_more(&observed)
-                || (tab.state().navigation.is_pending() && observed.snapshot.looks_unfinished());
-            return Ok((observed, loading));
-        }
-    };
-    let (activity, _) = activity::wait_until_quiet(tab, probe, &patience).await?;
-    let observed = frames::observe(tab, top, document, probe, None).await?;
-    let loading = expects_more(&observed) || activity.leaves || tab.state().navigation.is_pending();
-    Ok((observed, loading))
 }

@@ -2,6 +2,7 @@
 
 pub mod frames;
 pub mod landing;
+mod load;
 mod logs;
 pub mod look;
 pub mod screenshot;

@@ -81,6 +81,7 @@ pub struct Frame {
     /// The URL whose grant covers it: its own, or its creator's.
     pub site: String,
     pub mutations: u32,
+    pub report: Rc<crate::read::frames::Report>,
     /// The frame that holds it, and the element there.
     pub owner: Option<(FrameKey, Handle)>,
 }

@@ -18,6 +18,7 @@ struct FrameEvent {
     tab_id: TabId,
     frame_id: i64,
     url: String,
+    time_stamp: f64,
     document_id: Option<DocumentKey>,
     error: Option<String>,
 }
@@ -65,6 +66,9 @@ pub fn request(stage: Stage, request: Request) {
             Stage::Began => state.network.began(&request),
             Stage::Answered | Stage::Ended => state.network.ended(&request),
         }
+        if request.kind == "stylesheet" && request.status_code.is_some_and(|status| status < 400) {
+            state.dressed_at = state.dressed_at.max(request.time_stamp);
+        }
         let id = request.request_id.clone();
         match stage {
             _ if !is_page => {}
@@ -84,6 +88,9 @@ fn on_navigation(path: &'static str, handle: fn(FrameEvent)) {
         if event.frame_id == 0 {
             handle(event);
         } else if let Some(tab) = known(event.tab_id) {
+            if path.ends_with("onCommitted") && event.url.starts_with("http") {
+                tab.update(|state| state.dressed_at = state.dressed_at.max(event.time_stamp));
+            }
             let is_moved = event.error.clone().is_some_and(|error| requests::error_name(error) == FIREFOX_ABORT);
             tab.update(|state| match path.ends_with("onBeforeNavigate") || is_moved {
                 true => state.loading_frames.insert(event.frame_id),

@@ -48,6 +48,8 @@ pub struct TabState {
     pub probes: HashMap<DocumentKey, Rc<Probe>>,
     /// The ids of the frames whose next page is on its way.
     pub loading_frames: HashSet<i64>,
+    /// When a style sheet, or the page of a frame, last came.
+    pub dressed_at: f64,
     pub network: network::Log,
     pub dialogs: dialogs::Dialogs,
     pub debugger: Attachment,

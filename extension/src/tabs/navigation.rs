@@ -109,12 +109,13 @@ impl Navigation {
             // request tells. Chromium aborts the request of a redirect loop, so there the navigation does.
             Event::RequestFailed { id, error } if is_ours(&id) && error.contains(FIREFOX_ABORT) => self.abort(),
             Event::Failed { error } if error.contains(FIREFOX_ABORT) => {}
-            // Before our request, the abort is that of the navigation which this one replaced.
-            Event::Failed { error } if error.contains(CHROMIUM_ABORT) => {
-                if self.is_pending() && self.request.is_some() {
-                    self.abort();
-                }
+            Event::Failed { error }
+                if error.contains(CHROMIUM_ABORT) && self.is_pending() && self.request.is_some() =>
+            {
+                self.abort();
             }
+            // Before our request, the abort is that of the navigation which this one replaced.
+            Event::Failed { error } if error.contains(CHROMIUM_ABORT) => {}
             Event::Failed { error } => {
                 if !self.is_pending() {
                     self.begin(Phase::Loading, "");
@@ -135,10 +136,12 @@ impl Navigation {
                 (self.phase, self.last_url) = (Phase::Arrived, url);
             }
             // The page that is being left may rewrite its own URL meanwhile.
-            Event::MovedWithinDocument { url } if self.is_pending() && self.request.is_none() => {
-                if self.first_url.is_empty() || self.first_url == url {
-                    self.phase = Phase::Arrived;
-                }
+            Event::MovedWithinDocument { url }
+                if self.is_pending()
+                    && self.request.is_none()
+                    && (self.first_url.is_empty() || self.first_url == url) =>
+            {
+                self.phase = Phase::Arrived;
             }
             Event::Downloaded { url } if self.is_pending() && [&self.first_url, &self.last_url].contains(&&url) => {
                 self.phase = Phase::Failed(Failure::Download);

@@ -43,7 +43,7 @@ impl InteractInput {
 pub struct Step {
     pub action: Option<Action>,
     pub node_id: Option<NodeId>,
-    /// fill: text; select: option label; check: true|false; press: key, as Control+a
+    /// fill: text; select: option labels, one a line; check: true|false; press: key, as Control+a
     pub value: Option<String>,
     /// fill: then press Enter
     #[serde(default)]

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
-use super::changes::{Difference, Extent};
+use super::changes::Difference;
 use super::content::{self, Content};
 use super::dom::{Index, ROOT};
 use super::facts::FrameTree;
@@ -91,11 +91,6 @@ impl Document {
     pub fn target(&self, node: NodeId) -> Option<Target> {
         let snapshot = self.latest.as_ref()?;
         snapshot.find(node).map(|node| snapshot.target(node))
-    }
-
-    /// Call it before [`Self::read`], which moves the agent's last read. Focus and scroll position are no change.
-    pub fn change_since_last_read(&self, snapshot: &Snapshot, agent: &str) -> Extent {
-        self.last_read(agent).map_or(Extent::Major, |before| Difference::between(&before, snapshot).extent())
     }
 
     pub fn read(&mut self, snapshot: &Rc<Snapshot>, agent: &str, options: &ReadOptions) -> ToolResult<Content> {

@@ -127,7 +127,7 @@ impl FrameFacts {
         if decoder.number().ok_or_else(malformed)? == 0.0 {
             return Err(ErrorCode::TooLarge.because(format!(
                 "The page has over {MAX_ELEMENTS} displayed elements or 32 million characters. \
-                 Read a part of it with `scope`, or open a smaller page."
+                 The limit holds with `scope` too. Open a smaller page, or have the site show fewer items."
             )));
         }
         let report = decoder.report().ok_or_else(malformed)?;

@@ -32,8 +32,6 @@ pub struct Target {
     pub handle: Handle,
     /// Its row, item, card or dialog, in the same frame.
     pub record: Option<Handle>,
-    /// The iframe elements around it, from the top down.
-    pub frame_path: Vec<(FrameKey, Handle)>,
     pub role: String,
     pub name: String,
     pub disabled: bool,
@@ -121,16 +119,13 @@ impl Snapshot {
 
     pub(super) fn target(&self, node: Index) -> Target {
         let (page, dom) = (&self.page, &self.page.dom);
-        let hosts = std::iter::successors(Some(dom.frame(node).host), |&host| Some(dom.frame(host).host));
-        let mut frame_path: Vec<_> = hosts.take_while(|&host| host != ROOT).map(|host| dom.address(host)).collect();
-        frame_path.reverse();
         let ((frame, handle), state) = (dom.address(node), state::of(page, node));
         let record = self.records.of(page, node).filter(|_| self.layout.region(node).is_none());
         Target {
             frame,
             handle,
             record: record.map(|record| dom.nodes[record].handle),
-            frame_path,
+
             role: self.role(node).name().to_owned(),
             name: self.name(node).into_owned(),
             disabled: state.disabled,
@@ -153,19 +148,6 @@ impl Snapshot {
     /// Whether the page has next to no content, says that it is busy, or shows a bare loading indicator.
     pub fn looks_unfinished(&self) -> bool {
         signs::looks_unfinished(self)
-    }
-
-    /// The controls that a screenshot of the viewport shows.
-    pub fn controls_in_view(&self) -> Vec<Element> {
-        let page = &self.page;
-        let element = |node: Index| {
-            let part = page.dom.subtree(node).find(|&part| page.sights[part].in_view)?;
-            let Rect { x, y, width, height } = page.dom.rect(part);
-            let [x, y, width, height] = [x, y, width, height].map(|length| length.round() as i32);
-            let (role, name) = (page.roles[node].name().to_owned(), self.name(node).into_owned());
-            Some(Element { node_id: self.id(node)?, role, name, x, y, width, height })
-        };
-        page.controls(self.layout.modal.unwrap_or(ROOT)).filter_map(element).collect()
     }
 
     /// What a screenshot must blank: secret fields, and frames that were not read.

@@ -33,6 +33,10 @@ impl Snapshot {
         page.controls(self.layout.modal.unwrap_or(ROOT)).filter_map(element).collect()
     }
 
+    pub fn controls_in_view(&self) -> Vec<Element> {
+        self.controls_in(self.page.dom.rect(ROOT))
+    }
+
     pub fn text_boxes_in(&self, area: Rect) -> Vec<Rect> {
         let dom = &self.page.dom;
         dom.all()

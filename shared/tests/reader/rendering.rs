@@ -110,7 +110,7 @@ fn frames_stand_in_place() {
     let expected = "Before\n[Pay](2 frame)\n[Pay](3 button)\n[](2 end)\n[](4 frame https://ads.test withheld)\nAfter";
     assert_eq!(tab.whole(View::Scene).body, expected);
     let target = tab.document.target("3".parse().unwrap()).unwrap();
-    assert_eq!((target.frame, target.frame_path), (FrameKey(2), vec![(FrameKey(1), Handle(1))]));
+    assert_eq!(target.frame, FrameKey(2));
     assert_eq!(target.rect.y, 20.0);
     assert_eq!(tab.snapshot.private_areas().len(), 1);
 }

@@ -39,9 +39,10 @@ fn changes_tell_what_came_went_changed_and_moved() {
     let (a, b, c) = ("<p h=1>One</p>", "<p h=2>Two</p>", "<p h=3>Three</p>");
     let mut tab = Tab::new(&format!("{a}{b}{c}<p h=4>Draft</p><p><input h=5 title=Q></p>"));
     assert!(tab.whole(View::Changes).body.starts_with("One\nTwo"), "the first read is the scene");
-    assert_eq!(tab.document.change_since_last_read(&tab.snapshot, "agent"), Extent::None);
+    let first = tab.snapshot.clone();
+    assert_eq!(first.change_from(&first), Extent::None);
     tab.becomes(&format!("{b}{c}{a}<p><input h=5 title=Q :value=tea></p><button h=6>Undo</button>"));
-    assert_eq!(tab.document.change_since_last_read(&tab.snapshot, "agent"), Extent::Minor);
+    assert_eq!(tab.snapshot.change_from(&first), Extent::Minor);
     let changes = tab.whole(View::Changes);
     assert_eq!(changes.body, "moved: One\nchanged: [Q](2 textbox =\"tea\")\n+ [Undo](3 button)\ngone: Draft");
     assert_eq!(changes.removed.unwrap(), ["Draft"]);
@@ -49,7 +50,7 @@ fn changes_tell_what_came_went_changed_and_moved() {
     let other = tab.document.read(&tab.snapshot, "other", &options(View::Changes, 2000)).unwrap();
     assert!(other.body.starts_with("Two\nThree"), "each agent has its own last read");
     tab.becomes(&unmarked_site());
-    assert_eq!(tab.document.change_since_last_read(&tab.snapshot, "agent"), Extent::Major);
+    assert_eq!(tab.snapshot.change_from(&first), Extent::Major);
 }
 
 #[test]

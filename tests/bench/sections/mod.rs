@@ -6,6 +6,8 @@ pub mod follow;
 pub mod growth;
 pub mod miniwob;
 pub mod peers;
+pub mod soak;
+pub mod stress;
 pub mod tasks;
 pub mod tools;
 pub mod wpt;

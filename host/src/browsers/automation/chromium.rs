@@ -40,7 +40,13 @@ const FLAGS: &[&str] = &[
     "--disable-renderer-backgrounding",
     "--disable-hang-monitor",
     "--disable-prompt-on-repost",
-    "--disable-features=Translate,OptimizationHints,MediaRouter,HttpsUpgrades,AutofillServerCommunication,PaintHolding",
+    concat!(
+        "--disable-features=Translate,OptimizationHints,MediaRouter,HttpsUpgrades,AutofillServerCommunication,",
+        // Parts of the window that nobody uses, which run as pages of their own.
+        "WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,WebUIReloadButton,PreloadTopChromeWebUI,LensOverlay,",
+        // Building a new frame for each page, and keeping the old one, is a tenth of a load.
+        "BackForwardCache,RenderDocument,ProactivelySwapBrowsingInstance",
+    ),
 ];
 
 pub struct Pipe {

@@ -31,8 +31,12 @@ pub fn find(survey: &Survey, sightings: &[Sighting]) -> Commerce {
     let shop = Shop { survey, sightings, currency: stated.currency.as_deref() };
     let mut cards: Vec<Index> = sightings
         .iter()
-        .filter(|price| price.meaning != Meaning::Other && price.stands_alone)
-        .filter_map(|price| shop.card_around(price.node, title))
+        .filter(|price| price.meaning != Meaning::Other)
+        .filter_map(|price| {
+            // A sum among other words is a price only where there is something to buy.
+            let card = shop.card_around(price.node, title)?;
+            (price.stands_alone || shop.buy_button(card, &|_| true).is_some()).then_some(card)
+        })
         .collect();
     cards.sort_unstable();
     cards.dedup();
