@@ -19,6 +19,8 @@ pub struct Page {
     pub html: String,
     /// What a labeller took for the page's main content.
     pub main_content: Option<String>,
+    /// The labeller's page type.
+    pub kind: Option<String>,
 }
 
 pub struct Corpus {
@@ -69,23 +71,23 @@ pub fn files(folder: &Path, ending: &str) -> io::Result<Vec<PathBuf>> {
     Ok(found)
 }
 
-fn saved_pages(folder: &Path, labels: &HashMap<String, String>) -> io::Result<Vec<Page>> {
+fn saved_pages(folder: &Path, labels: &HashMap<String, Value>) -> io::Result<Vec<Page>> {
     let load = |path: PathBuf| {
         let name = path.file_prefix().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Page { html: unzip(&path)?, main_content: labels.get(&name).cloned(), name })
+        let label = |key: &str| Some(labels.get(&name)?[key].as_str()?.to_owned());
+        let main_content = label("main_content").filter(|content| !words::words(content).is_empty());
+        Ok(Page { html: unzip(&path)?, main_content, kind: label("type"), name })
     };
     files(folder, ".html.gz")?.into_iter().map(load).collect()
 }
 
-/// Main content by page id.
-fn labels(file: &Path) -> io::Result<HashMap<String, String>> {
-    let mut labels = HashMap::new();
-    for line in unzip(file)?.lines() {
+/// Each page's record by its id.
+fn labels(file: &Path) -> io::Result<HashMap<String, Value>> {
+    let record = |line| {
         let record: Value = serde_json::from_str(line)?;
-        let content = record["main_content"].as_str().filter(|content| !words::words(content).is_empty());
-        labels.extend(record["id"].as_str().zip(content).map(|(id, content)| (id.to_owned(), content.to_owned())));
-    }
-    Ok(labels)
+        Ok((record["id"].as_str().unwrap_or_default().to_owned(), record))
+    };
+    unzip(file)?.lines().map(record).collect()
 }
 
 fn unzip(path: &Path) -> io::Result<String> {

@@ -87,7 +87,12 @@ pub fn large(elements: usize) -> Page {
 
 pub fn page(name: &str, content: &str) -> Page {
     let text = regex::Regex::new("<[^>]*>").unwrap().replace_all(content, "");
-    Page { name: name.to_owned(), html: in_site(name, content), main_content: Some(format!("{name}\n{text}")) }
+    Page {
+        name: name.to_owned(),
+        html: in_site(name, content),
+        main_content: Some(format!("{name}\n{text}")),
+        kind: None,
+    }
 }
 
 pub fn corpus() -> Vec<Page> {

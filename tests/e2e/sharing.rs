@@ -11,7 +11,11 @@ fn an_agent_works_in_the_background_unnoticed(browser: Browser) {
     home.allow("127.0.0.1", true);
     let live = LiveBrowser::start_with(&home, browser, LiveOptions { window: Window::Xvfb, ..LiveOptions::default() });
     let operator = live.open_tab(&site.page("/mail", "<textarea></textarea>"));
-    operator.click("textarea");
+    // A window that has not been drawn yet drops input.
+    eventually(|| {
+        operator.click("textarea");
+        (operator.eval("document.activeElement.localName") == "textarea").then_some(())
+    });
     operator.eval(
         "['blur', 'visibilitychange'].forEach((type) => addEventListener(type, () => (document.title += type), true))",
     );

@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock};
 use serde_json::json;
 
 use crate::browser::{firefox_prefs, sandbox_flag};
-use crate::wait::{lock, poll};
+use crate::wait::{eventually, lock, poll};
 use crate::{Browser, Cdp, Home, Marionette, Process};
 
 const ADDON_ID: &str = "tablane@tablane.example";
@@ -72,6 +72,8 @@ impl LiveBrowser {
         });
         let Some(socket) = socket else { panic!("no bridge started; the browser said:\n{}", live.log()) };
         live.client_id = socket.file_stem().unwrap().to_string_lossy().into_owned();
+        // It opens in front, and must not come between the operator and their tab later.
+        live.tab_at(&live.extension_url("welcome.html"));
         live
     }
 
@@ -107,6 +109,14 @@ impl LiveBrowser {
             Some(cdp) => {
                 for url in later_urls {
                     cdp.send("Target.createTarget", json!({"url": url, "background": true}));
+                }
+                // Loading an extension that watches requests can drop a navigation that is under way.
+                for url in urls.iter().chain(later_urls).filter(|url| url.starts_with("http")) {
+                    let page = eventually(|| cdp.targets().into_iter().find(|target| target["url"] == *url));
+                    let session = cdp.attach(&page["targetId"]);
+                    let mut tree = || cdp.try_send(&session, "Page.getFrameTree", json!({})).ok();
+                    eventually(|| tree().filter(|tree| tree["frameTree"]["frame"]["url"] == *url));
+                    cdp.send("Target.detachFromTarget", json!({"sessionId": session}));
                 }
                 let loaded = cdp.send("Extensions.loadUnpacked", json!({"path": extension.join("chromium")}));
                 format!("chrome-extension://{}", loaded["id"].as_str().unwrap())

@@ -22,7 +22,14 @@ impl LiveBrowser {
                 self.cdp().send("Target.createTarget", json!({"url": "about:blank"}))["targetId"].take()
             }
             Browser::Firefox => {
-                self.marionette().send("WebDriver:NewWindow", json!({"type": "tab", "focus": true}))["handle"].take()
+                let mut firefox = self.marionette();
+                // Marionette opens no new tab while its current one is gone.
+                eventually(|| {
+                    let any = firefox.send("WebDriver:GetWindowHandles", json!({}))[0].take();
+                    firefox.try_send("WebDriver:SwitchToWindow", json!({"handle": any, "focus": false})).ok()?;
+                    firefox.try_send("WebDriver:NewWindow", json!({"type": "tab", "focus": true})).ok()
+                })["handle"]
+                    .take()
             }
         };
         let tab = self.hold(handle);
@@ -150,10 +157,7 @@ impl OperatorTab<'_> {
         if self.session.is_some() {
             self.live.cdp().send("Target.closeTarget", json!({"targetId": self.handle}));
         } else {
-            let mut firefox = self.firefox(false);
-            // Marionette opens no new tab while its current one is gone.
-            let others = firefox.send("WebDriver:CloseWindow", json!({}));
-            firefox.send("WebDriver:SwitchToWindow", json!({"handle": others[0], "focus": false}));
+            self.firefox(false).send("WebDriver:CloseWindow", json!({}));
         }
     }
 

@@ -87,7 +87,7 @@ function frameGeometry(frame) {
 /** @param {Element | null} element */
 function locate(element) {
   const isFrame = element instanceof HTMLElement && element.matches("iframe, frame, object, embed, fencedframe");
-  return element && { handle: handleOf(element), isBody: element === document.body, frame: isFrame ? frameGeometry(element) : null };
+  return element && { handle: handleOf(element), pageHasFocus: document.hasFocus(), frame: isFrame ? frameGeometry(element) : null };
 }
 
 /**

@@ -35,7 +35,7 @@ pub struct Point {
 #[serde(rename_all = "camelCase")]
 pub struct Located {
     pub handle: Handle,
-    is_body: bool,
+    page_has_focus: bool,
     pub frame: Option<FrameGeometry>,
 }
 
@@ -156,13 +156,14 @@ impl Stage<'_> {
             return Err(ErrorCode::StaleNode.because("Something else is at that point now. Take another screenshot."));
         }
         let (subject, local) = self.descend(None, "locateAt", point).await?;
+        self.document.last_frame.set(Some(subject.frame.key));
         Ok((subject, local, point))
     }
 
     pub(super) async fn focused(&self) -> ToolResult<Subject> {
         let on_top: Option<Located> = self.probe.call("locateFocus", Value::Null).await?;
         // In a background tab of Firefox, a page is not told that the focus went into a frame of another site.
-        let is_lost = self.debugger.is_none() && on_top.is_some_and(|focus| focus.is_body);
+        let is_lost = self.debugger.is_none() && on_top.is_some_and(|focus| !focus.page_has_focus);
         let start = self.document.last_frame.get().filter(|_| is_lost);
         self.descend(start, "locateFocus", Point { x: 0.0, y: 0.0 }).await.map(|(subject, _)| subject)
     }

@@ -176,11 +176,17 @@ impl Tab {
         }
         if info.pending_url.is_some() || info.url.starts_with("http") || self.state().navigation.is_pending() {
             let has_page = |top: &Top| !urls::is_blank(&top.url);
-            self.wait(Deadline::after(call.navigation_ms), |state| {
+            let has_ended = |state: &super::TabState| {
                 state.top.as_ref().is_some_and(has_page)
                     || (state.navigation.serial > 0 && !state.navigation.is_pending())
-            })
-            .await?;
+            };
+            if !self.wait(Deadline::after(call.navigation_ms), has_ended).await?
+                && !self.top().await.as_ref().is_some_and(has_page)
+            {
+                return Err(ErrorCode::NavigationPending.because(
+                    "The tab's first page has not come. Try again, or send the tab to its URL with BrowserGoto.",
+                ));
+            }
         }
         let blank = || Top::arrived(DocumentKey::default(), urls::BLANK.to_owned(), &Navigation::default());
         Ok(self.top().await.filter(|top| !top.url.is_empty()).unwrap_or_else(blank))

@@ -39,7 +39,8 @@ pub fn run(options: &Options, corpus: &Corpus) {
     let (operator, tab) = (live.open_tab(&start), home.agent().start().find_tab(&start));
     let mut scores = BTreeMap::<&str, Score>::new();
     for file in options.choose(corpus::files(folder, ".html").unwrap(), |file| file.to_str().unwrap()) {
-        let page = Page { name: "case".into(), html: fs::read_to_string(&file).unwrap(), main_content: None };
+        let page =
+            Page { name: "case".into(), html: fs::read_to_string(&file).unwrap(), main_content: None, kind: None };
         operator.goto(&page.serve(&site));
         let (cases, whole) = (operator.eval(LIST_CASES), scene(&tab));
         for (index, case) in cases.as_array().unwrap().iter().enumerate() {
