@@ -23,6 +23,7 @@ use crate::time::{Deadline, first};
 pub const ANSWER_MS: u32 = 10_000;
 /// On the automation lane the browser puts the probe in by itself, unless the background has restarted since.
 const OWN_ARRIVAL_MS: u32 = 500;
+const REINJECT_AFTER_MS: u32 = 250;
 
 pub struct Probe {
     port: Port,
@@ -102,11 +103,17 @@ impl Probe {
             if !bridge::is_live() && top.as_ref() == Some(key) {
                 crate::time::sleep(OWN_ARRIVAL_MS).await;
             }
-            inject(tab, key).await.map_err(|refusal| ToolError {
-                message: "The page cannot be entered: it may have crashed, or be closed to extensions. Reload it with BrowserGoto.".to_owned(),
-                ..refusal.into()
-            })?;
-            std::future::pending().await
+            // Chromium can lose a script that is sent just as a page commits. Sending it twice does no harm.
+            let mut patience = REINJECT_AFTER_MS;
+            loop {
+                let again = Deadline::after(patience);
+                again.race(inject(tab, key)).await.transpose().map_err(|refusal| ToolError {
+                    message: "The page cannot be entered: it may have crashed, or be closed to extensions. Reload it with BrowserGoto.".to_owned(),
+                    ..refusal.into()
+                })?;
+                crate::time::sleep(again.left_ms()).await;
+                patience = patience.saturating_mul(2);
+            }
         };
         let probe = tab.unless_blocked(first(connected, first(left, injected)));
         deadline.race(probe).await.unwrap_or_else(|| Err(no_answer()))
