@@ -170,7 +170,7 @@ impl Receipt {
     pub fn add_to(&self, text: &mut Text, budget: usize) {
         text.also(if self.closed.is_some() { "closed".to_owned() } else { format!("change={}", self.change) });
         if !self.trusted && self.destination_url.is_none() && self.scroll.is_none() && self.closed.is_none() {
-            text.also("trusted=false");
+            text.also("trusted=false (simulated input, which a few pages ignore)");
         }
         if !self.settled {
             text.also("settled=false");

@@ -63,6 +63,15 @@ fn failures_name_their_cause(browser: Browser) {
     assert_eq!(page.agent.err("BrowserGoto", json!({"url": "javascript:1"}))["code"], "url_not_allowed");
 }
 
+#[test]
+fn going_back_reads_the_fields_as_the_browser_restores_them() {
+    let page = Fixture::automation(Browser::Chromium, "<input aria-label=Filter>");
+    page.act(json!({"action": "fill", "nodeId": page.node("textbox", "Filter"), "value": "Turin"}));
+    page.goto(&page.site.page("/details", "Details"));
+    let back = page.ok("BrowserGoto", json!({"history": "back", "read": "scene"}));
+    assert_eq!(back["read"]["nodes"][0]["value"], "Turin");
+}
+
 fn history_moves_and_ends_without_an_error(browser: Browser) {
     for lane in Lane::BOTH {
         let page = Fixture::new(browser, lane, "First");

@@ -12,6 +12,7 @@ const describePage = () => ({
   mutations: mutationCount(),
 });
 
+const FIELDS_RESTORED_MS = 300;
 /** @type {Promise<unknown> | undefined} */
 let contentLoad;
 
@@ -20,6 +21,12 @@ function afterContentLoad() {
   return (contentLoad ??= new Promise((resolve) => {
     const [timing] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
     const isParsed = document.readyState === "interactive" && timing?.domContentLoadedEventEnd !== 0;
+    if (timing?.type === "back_forward" && document.readyState !== "complete") {
+      // The browser puts back what the fields held only as the load ends.
+      addEventListener("pageshow", () => nextTask().then(resolve));
+      const soon = () => setTimeout(resolve, FIELDS_RESTORED_MS);
+      return isParsed ? soon() : addEventListener("DOMContentLoaded", soon);
+    }
     if (isParsed || document.readyState === "complete") return resolve(null);
     // A listener that is added while the event is on its way down is the last on its way up.
     addEventListener("DOMContentLoaded", () => (addEventListener("DOMContentLoaded", resolve), nextTask().then(resolve)), true);

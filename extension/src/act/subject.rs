@@ -113,6 +113,9 @@ impl Stage<'_> {
             ReadOptions { view: View::Changes, scope: None, query: None, urls: false, max_tokens: FRESH_LINES_TOKENS };
         let read = |snapshot| self.document.reader.borrow_mut().read(&snapshot, &self.call.agent, &options).ok();
         match self.document.snapshot().and_then(read) {
+            Some(content) if content.body.is_empty() => {
+                ToolError { message: format!("{} It is as in your last reply.", error.message), ..error }
+            }
             Some(content) => error.with_page([content.body.clone(), content.notes().join("\n")].join("\n").trim_end()),
             None => error,
         }

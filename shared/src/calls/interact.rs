@@ -62,6 +62,7 @@ pub struct Step {
     pub to_node_id: Option<NodeId>,
     #[serde(default)]
     pub files: Vec<String>,
+    /// For dialog: true for OK
     pub accept: Option<bool>,
     /// Answers a dialog that the action opens
     pub on_dialog: Option<DialogAnswer>,

@@ -10,6 +10,7 @@ use super::snapshot::Snapshot;
 use super::words::shortened;
 use crate::markers::escape_line;
 
+const ADDED: &str = "+ ";
 const MAX_GONE_LINES: usize = 12;
 const MAX_GONE_BYTES: usize = 100;
 /// A change is major from this many tokens, or from a third of the page.
@@ -55,7 +56,7 @@ impl<'a> Difference<'a> {
                 rewritten.insert(place(after, line));
                 fresh.push((line, "changed: "));
             } else if !in_order {
-                fresh.push((line, if origin.is_some() { "moved: " } else { "+ " }));
+                fresh.push((line, if origin.is_some() { "moved: " } else { ADDED }));
             }
         }
         let gone = gone.into_iter().map(|position| &old_lines[position]);
@@ -90,7 +91,15 @@ impl<'a> Difference<'a> {
         let (frame, handle) = new_dom.address(root);
         let old_root = if root == ROOT { Some(ROOT) } else { old_dom.find(frame, handle) };
         let gone = self.gone.iter().filter(|line| old_root.is_some_and(|root| old_dom.contains(root, line.node)));
-        let mut gone = gone.map(|line| self.before.scene().plain(line.span)).filter(|words| !words.is_empty());
+        // A line that was only drawn again has new ids, but has not gone.
+        let mut added = FxHashMap::<_, u32>::default();
+        for (line, _) in self.fresh.iter().filter(|fresh| fresh.1 == ADDED && !self.gone.is_empty()) {
+            *added.entry(self.after.scene().plain(line.span)).or_default() += 1;
+        }
+        let mut is_back =
+            |words: &String| added.get_mut(words).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
+        let mut gone =
+            gone.map(|line| self.before.scene().plain(line.span)).filter(|words| !words.is_empty() && !is_back(words));
         for words in gone.by_ref().take(MAX_GONE_LINES) {
             out.text.push_str("gone: ");
             out.push_words(&escape_line(&shortened(words, MAX_GONE_BYTES)), ROOT, MarkKind::Gone);

@@ -168,12 +168,8 @@ impl Document {
     fn search(&mut self, snapshot: &Snapshot, root: Index, query: &str, content: &mut Content) -> Rc<Outline> {
         let mut signer = Signer::new(&snapshot.page, &snapshot.records);
         let identify = |node| self.ids.identify(snapshot, &mut signer, node);
-        let (outline, count) = search::matches(snapshot, &scene(snapshot, root), query, identify);
-        if count == 0 {
-            content.remark.get_or_insert_with(|| "Nothing on the page matches the query.".to_owned());
-        } else if count > search::MAX_MATCHES {
-            content.remark = Some(format!("Only the best {} of {count} matches are listed.", search::MAX_MATCHES));
-        }
+        let (outline, remark) = search::matches(snapshot, &scene(snapshot, root), query, identify);
+        content.remark = content.remark.take().or(remark);
         Rc::new(outline)
     }
 

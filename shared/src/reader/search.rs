@@ -13,7 +13,7 @@ use crate::markers::escape_line;
 
 const MAX_TERMS: usize = 16;
 /// Each match is given an id and its URLs, so their number is bounded. Paging the scene has no such bound.
-pub const MAX_MATCHES: usize = 1000;
+const MAX_MATCHES: usize = 1000;
 /// Of a longer line, only this much around the match is shown.
 const MAX_EXCERPT_BYTES: u32 = 900;
 const MAX_OPTIONS: usize = 10;
@@ -77,8 +77,8 @@ fn searchable(snapshot: &Snapshot, scene: &Outline, line: &Line) -> (String, Str
     (words.to_lowercase(), extras.to_lowercase())
 }
 
-/// The positions of the matching lines, best first.
-fn rank(snapshot: &Snapshot, scene: &Outline, query: &Query) -> Vec<usize> {
+/// The positions of the matching lines, best first, and whether any holds every term.
+fn rank(snapshot: &Snapshot, scene: &Outline, query: &Query) -> (Vec<usize>, bool) {
     let mut hits = Vec::new();
     let mut lines_with = [0u32; MAX_TERMS];
     for (position, line) in scene.lines.iter().enumerate() {
@@ -104,18 +104,19 @@ fn rank(snapshot: &Snapshot, scene: &Outline, query: &Query) -> Vec<usize> {
     let best = scored.iter().map(|hit| hit.0).max().unwrap_or(0);
     scored.retain(|hit| hit.0 * 100 >= best * 55);
     scored.sort_unstable_by_key(|&(score, length, position)| (u32::MAX - score, length, position));
-    scored.into_iter().map(|hit| hit.2).collect()
+    let is_full = hits.iter().any(|hit| !hit.1[..query.terms.len()].contains(&0));
+    (scored.into_iter().map(|hit| hit.2).collect(), is_full)
 }
 
-/// Returns the matches and their full number. `identify` gives an id to an element that has none.
+/// Returns the matches, and what must be said about them. `identify` gives an id to an element that has none.
 pub fn matches(
     snapshot: &Snapshot,
     scene: &Outline,
     query: &str,
     mut identify: impl FnMut(Index) -> NodeId,
-) -> (Outline, usize) {
+) -> (Outline, Option<String>) {
     let query = Query::new(query);
-    let ranked = rank(snapshot, scene, &query);
+    let (ranked, is_full) = rank(snapshot, scene, &query);
     let contexts = context_lines(snapshot, scene);
     let mut out = Outline::default();
     let mut last_context = None;
@@ -133,7 +134,13 @@ pub fn matches(
         out.end_line(line.node, line.in_view);
     }
     out.structures.clear();
-    (out, ranked.len())
+    let remark = match ranked.len() {
+        0 => Some("Nothing on the page matches the query.".to_owned()),
+        _ if !is_full => Some("No line holds every word of the query. These hold some.".to_owned()),
+        count if count > MAX_MATCHES => Some(format!("Only the best {MAX_MATCHES} of {count} matches are listed.")),
+        _ => None,
+    };
+    (out, remark)
 }
 
 /// For each line, the header row of its table, or else the heading above it.

@@ -35,6 +35,18 @@ fn regions_are_inferred_where_none_are_marked() {
 }
 
 #[test]
+fn a_line_that_is_drawn_again_has_not_gone_and_a_partial_match_says_so() {
+    let mut tab = Tab::new("<p h=1>Taxi Turin <button h=2>Edit</button></p><p h=3>Train Turin</p>");
+    tab.whole(View::Scene);
+    tab.becomes("<p h=4>Taxi Turin <button h=5>Edit</button></p>");
+    assert_eq!(tab.whole(View::Changes).removed.unwrap(), ["Train Turin"]);
+    let mut remark =
+        |query: &str| tab.read(&ReadOptions { query: Some(query.into()), ..options(View::Scene, 2000) }).remark;
+    assert_eq!(remark("turin taxi"), None);
+    assert!(remark("Train Turin").unwrap().starts_with("No line holds every word"));
+}
+
+#[test]
 fn changes_tell_what_came_went_changed_and_moved() {
     let (a, b, c) = ("<p h=1>One</p>", "<p h=2>Two</p>", "<p h=3>Three</p>");
     let mut tab = Tab::new(&format!("{a}{b}{c}<p h=4>Draft</p><p><input h=5 title=Q></p>"));
