@@ -24,7 +24,7 @@ pub fn run(options: &Options, corpus: &Corpus) {
             let hits = words::held(&wanted, &extracted).part as f64;
             let (extracted, wanted) = (extracted.len() as f64, wanted.len() as f64);
             let [f1, precision, recall] = [2.0 * hits / (extracted + wanted), hits / extracted.max(1.0), hits / wanted];
-            let mapped = agent.ok("get_page_map", json!({}));
+            let mapped = agent.ok("get_page_map", json!({"url": url}));
             let agrees = page.kind.as_deref().map(same_kind) == mapped["type"].as_str().map(same_kind);
             [
                 words::tokens(&read) as f64,
