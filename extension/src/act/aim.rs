@@ -8,7 +8,6 @@ use tablane_shared::reader::{FrameKey, Handle};
 use super::Stage;
 use super::follow::Link;
 use super::subject::{Located, Point, Subject};
-use crate::read::frames;
 use crate::tabs::Frame;
 use crate::time::Deadline;
 
@@ -159,7 +158,7 @@ impl Stage<'_> {
                 .because("The element cannot be scrolled into view. Open what holds it first.");
         };
         let error = ErrorCode::NodeCovered.because("Another element lies over it. Close or answer that one first:");
-        match frames::observe(self.tab, &self.top, &self.document, &self.probe, None).await {
+        match self.observe(None).await {
             Ok(observed) => error.with_page(observed.snapshot.describe(frame, handle)),
             Err(_) => error,
         }

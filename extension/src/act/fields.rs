@@ -17,7 +17,6 @@ use super::settle::Watch;
 use super::subject::Subject;
 use super::{Sent, Stage, aim, is_cut_short};
 use crate::browser;
-use crate::read::frames;
 
 const TYPED_INPUTS: &[&str] = &["text", "search", "email", "url", "tel", "password", "number"];
 /// Inputs that take a value in one format only.
@@ -239,7 +238,7 @@ impl Stage<'_> {
                 (Err(why), _) => return Err(no_choice(why, &choices)),
             };
             watch.quiet(sent.probe.as_ref().unwrap_or(&self.probe)).await?;
-            frames::observe(self.tab, &self.top, &self.document, &self.probe, None).await?;
+            self.observe(None).await?;
         }
     }
 

@@ -20,6 +20,7 @@ use tablane_shared::calls::{Change, DialogAnswer, InteractInput, InteractResult,
 use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
 use tablane_shared::grants::Access;
 use tablane_shared::keys::Chord;
+use tablane_shared::reader::Target;
 use tablane_shared::reader::{Extent, Snapshot};
 use tablane_shared::urls;
 use tablane_shared::wire::Upload;
@@ -125,7 +126,7 @@ impl Stage<'_> {
             // What the page did by itself since the last look is not the action's doing.
             let is_current = self.document.frames().first().is_some_and(|top| top.mutations == page.mutations);
             if !is_current && !matches!(first, Act::FollowLink(_)) {
-                frames::observe(self.tab, &self.top, &self.document, &self.probe, None).await?;
+                self.observe(None).await?;
             }
         }
         if needed == Access::Act {
@@ -189,6 +190,10 @@ impl Stage<'_> {
         };
         self.call.sent(outcome.is_some());
         Ok(outcome)
+    }
+
+    async fn observe(&self, target: Option<&Target>) -> ToolResult<frames::Observed> {
+        frames::observe(self.tab, &self.top, &self.document, &self.probe, target).await
     }
 
     fn is_interrupted(&self, receipt: &Receipt) -> bool {

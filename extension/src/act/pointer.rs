@@ -14,7 +14,6 @@ use super::subject::{Point, Subject};
 use super::{Sent, Stage, is_cut_short};
 use crate::browser::debugger::Debugger;
 use crate::probe::ANSWER_MS;
-use crate::read::frames;
 use crate::time::Deadline;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -213,7 +212,7 @@ impl Stage<'_> {
             }
             Some(_) => "The input was not seen to reach the element. Check the page before you repeat it.",
         };
-        frames::observe(self.tab, &self.top, &self.document, &self.probe, None).await?;
+        self.observe(None).await?;
         Err(self.with_fresh_lines(ErrorCode::StaleNode.because(error)))
     }
 }

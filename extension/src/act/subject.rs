@@ -10,7 +10,7 @@ use tablane_shared::reader::{Element, FrameKey, Handle, ReadOptions, Rect, Targe
 
 use super::Stage;
 use crate::access;
-use crate::read::frames::{self, Fingerprint, node_of};
+use crate::read::frames::{Fingerprint, node_of};
 use crate::tabs::Frame;
 
 /// A page may change between the check and the command. Nothing has been done then, so the check starts over.
@@ -92,7 +92,7 @@ impl Stage<'_> {
         }
         // The page has changed, so the reader must say whether this is still the same thing.
         let before = seen.map(|(_, target)| target);
-        let observed = frames::observe(self.tab, &self.top, &self.document, &self.probe, before.as_ref()).await?;
+        let observed = self.observe(before.as_ref()).await?;
         let (frame, target) = current().ok_or_else(|| self.stale(node))?;
         let print = observed.fingerprint.filter(|_| before.is_some_and(|before| before.record == target.record));
         Ok(print.map(|print| (subject(frame, &target, print), target)))
@@ -132,8 +132,7 @@ impl Stage<'_> {
             return Err(invalid("x and y lie outside your last screenshot."));
         }
         let then = Point { x: shown.area.x + across, y: shown.area.y + down };
-        let observe = async || frames::observe(self.tab, &self.top, &self.document, &self.probe, None).await;
-        let mut snapshot = observe().await?.snapshot;
+        let mut snapshot = self.observe(None).await?.snapshot;
         let scrolled_since = |viewport: tablane_shared::reader::Viewport| Point {
             x: then.x + shown.scroll.0 - viewport.scroll_x,
             y: then.y + shown.scroll.1 - viewport.scroll_y,
@@ -144,7 +143,7 @@ impl Stage<'_> {
             self.probe
                 .run("scrollPane", json!({ "handle": null, "sideways": false, "pixels": pixels, "viewports": 0 }))
                 .await?;
-            snapshot = observe().await?.snapshot;
+            snapshot = self.observe(None).await?.snapshot;
             point = scrolled_since(snapshot.viewport());
         }
         let under = |controls: &[Element], at: Point| -> Vec<NodeId> {

@@ -32,6 +32,7 @@ pub struct PageFacts {
     pub leaving: bool,
     /// A style sheet has not come, or has failed.
     pub lacks_styles: bool,
+    /// When the probe began to collect, in milliseconds since the epoch.
     pub at: f64,
     pub url: String,
     pub title: String,
@@ -48,8 +49,6 @@ pub struct Fingerprint {
 }
 
 pub struct Observed {
-    /// When the top frame's probe began, in milliseconds since the epoch.
-    pub collected_at: f64,
     pub snapshot: Rc<Snapshot>,
     pub page: PageFacts,
     pub work: Option<Work>,
@@ -142,7 +141,7 @@ pub async fn observe_from(
     let snapshot = document.reader.borrow_mut().observe(tree);
     document.latest.replace(Some((snapshot.clone(), collector.frames.take())));
     document.title.replace(page.title.clone());
-    Ok(Observed { collected_at: page.at, snapshot, page, work, fingerprint: collector.fingerprint.take() })
+    Ok(Observed { snapshot, page, work, fingerprint: collector.fingerprint.take() })
 }
 
 impl Collector<'_> {

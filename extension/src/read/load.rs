@@ -64,7 +64,7 @@ impl Load<'_> {
     }
 
     fn has_missed(&self, observed: &Observed) -> bool {
-        self.tab.state().dressed_at > observed.collected_at
+        self.tab.state().dressed_at > observed.page.at
     }
 
     fn is_running(&self, kinds: &[&str]) -> bool {
