@@ -5,8 +5,8 @@ mod corpus;
 mod generated;
 mod install;
 mod measure;
-mod memory;
 mod oracle;
+mod processes;
 mod report;
 mod sections;
 mod words;
@@ -69,6 +69,8 @@ enum Section {
     Tools,
     /// Large pages, and many agents at once
     Growth,
+    /// What the extension costs while no agent works
+    Idle,
     /// Actions on lists that change at random. Only if named
     Stress,
     /// Eight agents, two browsers and random kills. Only if named
@@ -117,6 +119,7 @@ fn main() -> ExitCode {
             Section::Tasks => sections::tasks::run,
             Section::Tools => sections::tools::run,
             Section::Growth => sections::growth::run,
+            Section::Idle => sections::idle::run,
             Section::Stress => sections::stress::run,
             Section::Soak => sections::soak::run,
         };

@@ -1,12 +1,26 @@
 //! Timing, and summaries of samples in which some attempts failed.
 
 use std::panic::{self, AssertUnwindSafe};
-use std::time::Instant;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crate::processes::machine_ticks;
 
 /// The result of the work, and the milliseconds that it took.
 pub fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
     let start = Instant::now();
     (work(), start.elapsed().as_secs_f64() * 1000.0)
+}
+
+/// Waits, for two seconds at most, until the machine is all but idle: a browser goes on painting after it has replied.
+pub fn calm_down() {
+    for _ in 0..40 {
+        let before = machine_ticks();
+        thread::sleep(Duration::from_millis(50));
+        if machine_ticks() - before <= 1 {
+            return;
+        }
+    }
 }
 
 /// The harness panics on a failure. Here a failure is a figure, and the run goes on.

@@ -2,13 +2,14 @@
 
 use std::process::Stdio;
 
-use tablane_tests::{Browser, Cdp, Home, Process, json};
+use tablane_tests::{Browser, Cdp, Home, Process, Value, json};
 
 use super::{Contender, Control, Entry, Need, Server, Starter};
 
 struct Floor {
     cdp: Cdp,
     session: String,
+    frame: Value,
     _browser: Process,
 }
 
@@ -23,11 +24,16 @@ pub fn prepare(home: &Home) -> Starter {
             "Target.createTarget",
             json!({"url": "about:blank", "newWindow": true, "width": 1280, "height": 800}),
         );
-        Box::new(Floor { session: cdp.attach_page(&tab["targetId"]), cdp, _browser: browser })
+        Box::new(Floor {
+            session: cdp.attach_page(&tab["targetId"]),
+            frame: tab["targetId"].clone(),
+            cdp,
+            _browser: browser,
+        })
     })
 }
 
-/// It sees no controls, so it is never asked to use one.
+/// It sees no controls. All that it can click is a page's first link, by script.
 impl Contender for Floor {
     fn server(&self) -> Option<&Server> {
         None
@@ -43,11 +49,15 @@ impl Contender for Floor {
     }
 
     fn reference(&self, _: &str, _: Control) -> Option<String> {
-        None
+        Some("document.links[0]".to_owned())
     }
 
-    fn click(&mut self, _: &str, _: bool, _: Option<Need>) -> String {
-        unreachable!("there is no reference to click")
+    fn click(&mut self, link: &str, _: bool, _: Option<Need>) -> String {
+        self.cdp.eval(&self.session, &format!("{link}.click()"));
+        self.cdp.event("Page.lifecycleEvent", |event| {
+            event["name"] == "DOMContentLoaded" && event["frameId"] == self.frame
+        });
+        self.read_again()
     }
 
     fn submit(&mut self, _: &[Entry], _: &str, _: Need) -> String {

@@ -43,7 +43,7 @@ impl Tablane {
 
     fn interact(&mut self, mut arguments: Value, need: Option<Need>) -> String {
         arguments["documentId"] = json!(self.document_id);
-        self.call("BrowserInteract", with_query(arguments, need))
+        self.call("BrowserInteract", narrowed(arguments, need))
     }
 }
 
@@ -52,9 +52,13 @@ pub fn cursor(read: &str) -> Option<String> {
     capture(r"cursor=(\S+)", read.rsplit("</web_content").next()?)
 }
 
-fn with_query(mut arguments: Value, need: Option<Need>) -> Value {
-    if let Some(Need::Control { name: words, .. } | Need::Row(words) | Need::Text(words)) = need {
-        arguments["query"] = json!(words);
+fn narrowed(mut arguments: Value, need: Option<Need>) -> Value {
+    match need {
+        Some(Need::Control { name: words, .. } | Need::Row(words) | Need::Text(words)) => {
+            arguments["query"] = json!(words)
+        }
+        Some(Need::Form) => arguments["region"] = json!("form"),
+        None => {}
     }
     arguments
 }
@@ -65,7 +69,10 @@ impl Contender for Tablane {
     }
 
     fn open(&mut self, url: &str, need: Option<Need>) -> String {
-        self.call("BrowserGoto", with_query(json!({"url": url, "read": "scene"}), need))
+        self.call(
+            "BrowserGoto",
+            if need.is_some() { narrowed(json!({"url": url}), need) } else { json!({"url": url, "read": "scene"}) },
+        )
     }
 
     fn read_again(&mut self) -> String {
@@ -83,14 +90,11 @@ impl Contender for Tablane {
     }
 
     fn submit(&mut self, entries: &[Entry], button: &str, need: Need) -> String {
-        let steps = entries.iter().map(|Entry { reference, control, value }| {
-            let action = match control.role {
-                "checkbox" => "check",
-                "combobox" => "select",
-                _ => "fill",
-            };
-            json!({"action": action, "nodeId": reference, "value": value})
-        });
+        if let [Entry { reference, value, .. }] = entries {
+            return self
+                .interact(json!({"action": "fill", "nodeId": reference, "value": value, "submit": true}), Some(need));
+        }
+        let steps = entries.iter().map(|entry| json!({"nodeId": entry.reference, "value": entry.value}));
         let steps: Vec<_> = steps.chain([json!({"action": "click", "nodeId": button})]).collect();
         self.interact(json!({"steps": steps}), Some(need))
     }

@@ -8,7 +8,7 @@ use tablane_tests::{Home, Lane, Lease, Response, Site, Tab, assert_contains, jso
 use crate::corpus::Corpus;
 use crate::measure::{Samples, attempt, timed};
 use crate::report::{self, cells, number, ratio};
-use crate::{Options, generated, memory};
+use crate::{Options, generated, processes};
 
 const AGENTS: usize = 8;
 /// The server takes this long over each page, so that waiting shows apart from sharing the processor.
@@ -48,7 +48,7 @@ pub fn run(options: &Options, _: &Corpus) {
                 tab.goto(&site.url("/"));
             }
             let [navigate, again, query] = figures.map(|samples| samples.show(Samples::median, 0));
-            let peaks = [memory::server_peak(&home), memory::extension_peak(&home)];
+            let peaks = [processes::server_peak(&home), processes::extension_peak(&home)];
             let [server, extension] = peaks.map(|peak| peak.map(|mib| number(mib, 0)).unwrap_or_default());
             cells!(format!("{browser:?}"), number(elements as f64, 0), navigate, again, query, server, extension);
         }

@@ -4,6 +4,7 @@ pub mod content;
 pub mod coverage;
 pub mod follow;
 pub mod growth;
+pub mod idle;
 pub mod miniwob;
 pub mod peers;
 pub mod soak;

@@ -8,9 +8,9 @@ use tablane_tests::{Home, Site, json};
 
 use crate::contenders::{Contender, Control, Kind, tablane};
 use crate::corpus::{Corpus, Page};
-use crate::measure::{Samples, attempt, spread, timed};
+use crate::measure::{Samples, attempt, calm_down, spread, timed};
 use crate::report::{self, ratio};
-use crate::{Options, generated, memory, words};
+use crate::{Options, generated, processes, words};
 
 const KINDS: [Kind; 8] = [
     Kind::Playwright,
@@ -23,13 +23,13 @@ const KINDS: [Kind; 8] = [
     Kind::TablanePageMap,
 ];
 /// The slower measures use samples of these sizes.
-const READ_AGAIN_EVERY: usize = 3;
-const CLICKED_PAGES: usize = 9;
+const READ_AGAIN_EVERY: usize = 2;
+const CLICKED_PAGES: usize = 22;
 const RECALL_PAGES: usize = 12;
 const STARTS: usize = 3;
 /// A read is complete with this share of the distinct words in `innerText`, which also has words that nobody sees.
 const COMPLETE: f64 = 0.8;
-/// Lets one browser finish painting before the next is timed.
+/// Between a read and the next of the same page. What the first left to do still counts against the second.
 const PAUSE: Duration = Duration::from_millis(60);
 
 #[derive(Default)]
@@ -70,13 +70,12 @@ pub fn run(options: &Options, corpus: &Corpus) {
     let large = generated::large(50_000);
     let subjects = subjects(&site, corpus.pages.iter().chain([&large]));
     let (large, subjects) = subjects.split_last().unwrap();
-    let mut turn = 0;
+    let (mut order, mut random) = (Vec::from_iter(0..runners.len()), fastrand::Rng::with_seed(1));
     let mut take_turns = |what: &str, work: &dyn Fn(&mut Runner)| {
         eprintln!("{what}");
-        turn += 1;
-        for place in 0..runners.len() {
-            let index = (place + turn) % runners.len();
-            thread::sleep(PAUSE);
+        random.shuffle(&mut order);
+        for &index in &order {
+            calm_down();
             work(&mut runners[index]);
         }
     };
@@ -162,14 +161,11 @@ impl Runner {
     }
 
     fn click(&mut self, from: &str, subject: &Subject) {
-        if self.kind == Kind::Floor {
-            return;
-        }
         let link = attempt(&format!("{} finding the link", self.kind.name()), || {
             let read = self.contender.open(from, None);
             self.contender.reference(&read, Control { role: "link", name: "Onward" }).expect(&read)
         });
-        thread::sleep(PAUSE);
+        calm_down();
         let clicked = link.and_then(|link| self.time(subject, |contender| contender.click(&link, true, None)));
         self.figures.click.add(clicked.map(|(_, ms)| ms));
     }
@@ -206,7 +202,7 @@ impl Runner {
 
     fn note_memory(&mut self, samples: fn(&mut Figures) -> &mut Samples) {
         if self.contender.server().is_some() {
-            samples(&mut self.figures).add(memory::server_peak(&self.home));
+            samples(&mut self.figures).add(processes::server_peak(&self.home));
         }
     }
 }

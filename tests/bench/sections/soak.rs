@@ -8,7 +8,7 @@ use tablane_tests::{Agent, Browser, Home, LiveBrowser, Site, Tab, Value, eventua
 
 use crate::corpus::Corpus;
 use crate::report::{self, cells, number};
-use crate::{Options, memory};
+use crate::{Options, processes};
 
 const AGENTS: usize = 8;
 const CALLS: usize = 10_000;
@@ -40,7 +40,7 @@ pub fn run(options: &Options, _: &Corpus) {
             let calls = counts.calls.load(Relaxed);
             if calls * MEMORY_SAMPLES / total > sampled {
                 sampled += 1;
-                let [host, extension] = memory::resident(home).map(|size| number(size.unwrap_or_default(), 0));
+                let [host, extension] = processes::resident(home).map(|size| number(size.unwrap_or_default(), 0));
                 cells!(calls, kills, host, extension);
             } else if calls / CALLS_BETWEEN_KILLS > kills {
                 kills += 1;

@@ -5,7 +5,7 @@ use tablane_tests::{Home, Response, Site, assert_contains};
 use crate::contenders::{Contender, Control, Entry, Kind, Need};
 use crate::corpus::Corpus;
 use crate::generated::{self, in_site};
-use crate::measure::{Samples, attempt, timed};
+use crate::measure::{Samples, attempt, calm_down, timed};
 use crate::report::{self, ratio};
 use crate::{Options, words};
 
@@ -17,6 +17,8 @@ const KINDS: [Kind; 6] = [
     Kind::PageMap,
     Kind::Tablane,
 ];
+
+const SAMPLES: usize = 3;
 
 /// Serves its pages on the site, does the work, and panics unless the site agrees that it is done.
 type Task = fn(&mut dyn Contender, &Site);
@@ -35,12 +37,13 @@ pub fn run(options: &Options, _: &Corpus) {
     );
     for (title, task) in options.choose(TASKS.into(), |(title, _)| title) {
         let mut figures = vec![<[Samples; 3]>::default(); kinds.len()];
-        for (index, kind) in (0..options.rounds()).flat_map(|_| kinds.iter().enumerate()) {
+        for (index, kind) in (0..SAMPLES * options.rounds()).flat_map(|_| kinds.iter().enumerate()) {
             let Some(contender) = contenders[index].as_deref_mut() else { continue };
             let outcome = attempt(&format!("{}: {title}", kind.name()), || {
                 contender.open(&idle, None);
                 contender.server().unwrap().take_transcript();
                 let site = Site::start();
+                calm_down();
                 let ((), ms) = timed(|| task(contender, &site));
                 let calls = contender.server().unwrap().take_transcript();
                 if options.verbose {
