@@ -10,7 +10,9 @@ use anyhow::{Context, Result, ensure};
 const TARGET: &str = "wasm32-unknown-unknown";
 
 fn main() -> Result<()> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().context("the host is in a workspace")?;
+    // Asked at run time: checkouts that share a target folder share this script's binary too.
+    let host = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
+    let root = host.parent().context("the host is in a workspace")?;
     let out = PathBuf::from(env::var("OUT_DIR")?);
     for source in [
         "extension/src",
