@@ -88,6 +88,8 @@
   /** Whether the code that runs now descends from a timer that was already going. */
   let inBackground = false;
   let opened = 0;
+  // An earlier script may have kept the functions that are wrapped below.
+  const seesAll = document.scripts.length === 0;
   const isWatched = () => !inBackground && now() < watchUntil;
 
   for (const [start, stop, kind] of [
@@ -171,6 +173,7 @@
     /** @param {number} forMs */
     dismiss: (forMs) => void (answer = { until: now() + forMs, accept: false }),
     work: () => ({
+      seesAll,
       opened,
       pending: [...pending.values()].slice(0, 100).map(({ kind, due }) => ({ kind, inMs: Math.max(0, due - now()) })),
     }),

@@ -1,7 +1,7 @@
 //! Waits for the requests, timers and mutations that a load or an action set off.
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::json;
 use tablane_shared::error::ToolResult;
 
 use crate::probe::Probe;
@@ -36,7 +36,10 @@ pub struct Activity {
 
 /// What the script in the page has counted.
 #[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Work {
+    /// It was there before the page's own scripts, so no timer or request escapes it.
+    sees_all: bool,
     pub opened: u32,
     pending: Vec<Pending>,
 }
@@ -88,15 +91,19 @@ pub struct Patience {
     pub mutations_before: u32,
     pub for_requests: Deadline,
     pub for_timers: Deadline,
+    /// Whether to let the page draw even if it shows no sign of reacting.
+    pub for_a_frame: bool,
 }
 
 /// The page's last report, and whether all had ended.
 pub async fn wait_until_quiet(tab: &Tab, probe: &Probe, patience: &Patience) -> ToolResult<(Activity, bool)> {
     let (mut mutations, mut busy_frames) = (patience.mutations_before, 0);
     let is_fetching = || tab.state().network.is_running(SHAPING_REQUESTS, patience.after_request);
+    let mut awaits_frame = patience.for_a_frame;
     loop {
         let was_fetching = is_fetching();
-        let activity: Activity = probe.call("activity", Value::Null).await?;
+        let activity: Activity = probe.call("activity", json!(awaits_frame)).await?;
+        let has_drawn = std::mem::replace(&mut awaits_frame, true);
         let mutated = std::mem::replace(&mut mutations, activity.mutations) != activity.mutations;
         let fetching = was_fetching || is_fetching() || activity.work.as_ref().is_some_and(Work::has_requests);
         let next_due = activity.next_due_ms().filter(|ms| *ms < patience.for_timers.left_ms());
@@ -115,7 +122,7 @@ pub async fn wait_until_quiet(tab: &Tab, probe: &Probe, patience: &Patience) -> 
             sleep(if activity.hidden { ms.max(LOOK_AGAIN_MS) } else { ms }).await;
         } else if mutated && busy_frames < MOST_BUSY_FRAMES {
             busy_frames += 1;
-        } else {
+        } else if has_drawn || activity.work.as_ref().is_some_and(|work| work.sees_all) {
             let timers_left = activity.animation_ms > 0.0 || activity.work.as_ref().is_some_and(|work| !work.is_idle());
             return Ok((activity, !(fetching || mutated || timers_left)));
         }

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use tablane_shared::error::{Effect, ErrorCode, ToolError, ToolResult};
 use tablane_shared::json::to_raw;
 use tablane_shared::urls;
-use tablane_shared::wire::{self, AgentId, CallId, FromExtension, Request};
+use tablane_shared::wire::{self, AgentId, CallId, FromExtension, Request, Terms};
 use wasm_bindgen_futures::spawn_local;
 
 use crate::time::first;
@@ -18,6 +18,7 @@ use crate::{act, agents, bridge, goto, operator, read, tabs};
 pub struct Call {
     pub agent: String,
     pub navigation_ms: u32,
+    pub wants_nodes: bool,
     /// The site that the call was about, for the audit log.
     origin: RefCell<Option<String>>,
     sending: Cell<bool>,
@@ -54,7 +55,7 @@ thread_local! {
 }
 
 pub fn start(agent: AgentId, id: CallId, call: &RawValue) {
-    let wire::Call { navigation_ms, request } = match serde_json::from_str(call.get()) {
+    let wire::Call { terms: Terms { navigation_ms, wants_nodes }, request } = match serde_json::from_str(call.get()) {
         Ok(call) => call,
         Err(error) => {
             let result = Err(ErrorCode::InvalidArguments.because(format!("The call is malformed: {error}")));
@@ -65,7 +66,7 @@ pub fn start(agent: AgentId, id: CallId, call: &RawValue) {
     RUNNING.with_borrow_mut(|running| running.insert((agent, id), stop));
     spawn_local(async move {
         let (origin, sending, acted) = Default::default();
-        let call = Call { agent: agents::name_of(agent), navigation_ms, origin, sending, acted };
+        let call = Call { agent: agents::name_of(agent), navigation_ms, wants_nodes, origin, sending, acted };
         let label = request.label();
         let stopped = async { stopped.await.ok().map(Err) };
         // A call whose agent is gone gets no reply: the ids may already mean another agent's call.

@@ -19,7 +19,25 @@ const FRAME_ANSWER_MS: u32 = 2000;
 #[serde(rename_all = "camelCase")]
 struct OperatorState {
     typed_ms_ago: f64,
-    has_draft: bool,
+    /// If so, any text may be the operator's.
+    used_before_probe: bool,
+    editors: Vec<Editor>,
+}
+
+/// A textarea or a rich-text editor.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Editor {
+    operator_typed: bool,
+    agent_filled: bool,
+    shows_text: bool,
+}
+
+impl OperatorState {
+    fn has_draft(&self) -> bool {
+        let is_operators = |editor: &Editor| (editor.operator_typed || self.used_before_probe) && !editor.agent_filled;
+        self.editors.iter().any(|editor| editor.shows_text && is_operators(editor))
+    }
 }
 
 /// Refuses while the operator types in the tab. Otherwise says whether it holds text that they have not sent.
@@ -34,7 +52,7 @@ pub async fn check(tab: &Tab) -> ToolResult<bool> {
     if states.iter().any(|state| state.typed_ms_ago < STILL_TYPING_MS) {
         return Err(ErrorCode::TabBusy.because("The operator is typing in this tab. Wait, or open a tab of your own."));
     }
-    Ok(states.iter().any(|state| state.has_draft))
+    Ok(states.iter().any(OperatorState::has_draft))
 }
 
 pub fn would_lose_draft() -> ToolError {

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
+use tablane_shared::wire::Terms;
 
 use crate::browsers::Browsers;
 use crate::browsers::automation::{self, Automation};
@@ -80,7 +81,8 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn new(home: Home, options: Options) -> Result<Arc<Self>> {
+    /// `prints_data` tells whether results go out as JSON, and not only as text.
+    pub fn new(home: Home, options: Options, prints_data: bool) -> Result<Arc<Self>> {
         let agent = options.name.unwrap_or_else(|| format!("agent-{}", std::process::id()));
         ensure!(
             (1..=LONGEST_NAME).contains(&agent.chars().count()) && !agent.contains(char::is_control),
@@ -94,6 +96,7 @@ impl Server {
         }
         let (loaded, faults) = compositions::load_all(&tools, options.tools.contains(&Toolset::Core), &folders);
         faults.iter().for_each(|fault| tracing::warn!("a composition was left out: {fault}"));
+        let wants_nodes = prints_data || loaded.iter().any(|composition| composition.points_through("nodes"));
         tools.add_compositions(loaded, !options.no_defer);
 
         let upload_folders = Folders::named(&options.browser.files)?;
@@ -105,7 +108,7 @@ impl Server {
             files: upload_folders.with_working_folder(),
         };
         let automation = options.lanes.contains(&LaneName::Automation).then(|| Automation::new(settings));
-        let browsers = Browsers::new(live, automation, navigation_ms()?);
+        let browsers = Browsers::new(live, automation, Terms { navigation_ms: navigation_ms()?, wants_nodes });
         Ok(Arc::new(Self {
             browsers,
             tools,

@@ -12,20 +12,57 @@ const WINDOW_SIDES: std::ops::RangeInclusive<u32> = 200..=7680;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Act {
     FollowLink(NodeId),
-    Click { at: Place, click: Click },
+    Click {
+        at: Place,
+        click: Click,
+    },
     Hover(Place),
-    Fill { node: NodeId, text: String, submit: bool },
-    Select { node: NodeId, option: String },
-    Check { node: NodeId, on: bool },
-    Press { node: Option<NodeId>, chord: Chord },
+    Fill {
+        node: NodeId,
+        text: String,
+        submit: bool,
+    },
+    Select {
+        node: NodeId,
+        option: String,
+    },
+    Check {
+        node: NodeId,
+        on: bool,
+    },
+    /// Fills, selects or checks, as the field takes it.
+    Set {
+        node: NodeId,
+        value: String,
+    },
+    Press {
+        node: Option<NodeId>,
+        chord: Chord,
+    },
     ScrollIntoView(NodeId),
-    Scroll { pane: Option<NodeId>, direction: Direction, distance: Distance },
-    Drag { from: NodeId, to: Place },
-    Upload { node: NodeId, files: Vec<String> },
-    AnswerDialog { accept: bool, text: Option<String> },
+    Scroll {
+        pane: Option<NodeId>,
+        direction: Direction,
+        distance: Distance,
+    },
+    Drag {
+        from: NodeId,
+        to: Place,
+    },
+    Upload {
+        node: NodeId,
+        files: Vec<String>,
+    },
+    AnswerDialog {
+        accept: bool,
+        text: Option<String>,
+    },
     ActivateTab,
     CloseTab,
-    Resize { width: u32, height: u32 },
+    Resize {
+        width: u32,
+        height: u32,
+    },
     Eval(String),
 }
 
@@ -67,7 +104,13 @@ impl Act {
             Some(_) => invalid(format!("steps[{index}]: {}", error.message)),
             None => error,
         };
-        steps.iter().enumerate().map(|(index, step)| Self::of(step).map_err(|error| numbered(index, error))).collect()
+        let act_of = |step: &Step| match (step, &input.steps) {
+            (Step { action: None, node_id: Some(node), value: Some(value), submit: false, .. }, Some(_)) => {
+                Ok(Self::Set { node: *node, value: value.replace("\r\n", "\n") })
+            }
+            _ => Self::of(step),
+        };
+        steps.iter().enumerate().map(|(index, step)| act_of(step).map_err(|error| numbered(index, error))).collect()
     }
 
     fn of(step: &Step) -> ToolResult<Self> {
@@ -93,10 +136,7 @@ impl Act {
             Action::Hover => Self::Hover(place(step.node_id, "nodeId")?),
             Action::Fill => Self::Fill { node: node()?, text: value()?.replace("\r\n", "\n"), submit: step.submit },
             Action::Select => Self::Select { node: node()?, option: value()? },
-            Action::Check => {
-                let on = step.value.as_ref().map_or(Ok(true), |value| value.trim().to_lowercase().parse());
-                Self::Check { node: node()?, on: on.map_err(|_| lacks("\"true\" or \"false\" as its value"))? }
-            }
+            Action::Check => Self::Check { node: node()?, on: step.value.as_deref().map_or(Ok(true), on_or_off)? },
             Action::Press => Self::Press { node: step.node_id, chord: Chord::parse(&value()?, &step.modifiers)? },
             Action::Scroll => match (step.node_id, step.direction, &step.amount) {
                 (Some(node), None, None) => Self::ScrollIntoView(node),
@@ -129,6 +169,10 @@ impl Act {
         })
     }
 
+    pub fn only_sets_a_field(&self) -> bool {
+        matches!(self, Self::Fill { submit: false, .. } | Self::Select { .. } | Self::Check { .. } | Self::Set { .. })
+    }
+
     /// The grant that the site must have.
     pub fn needs(&self) -> Access {
         match self {
@@ -137,6 +181,10 @@ impl Act {
             _ => Access::Act,
         }
     }
+}
+
+pub fn on_or_off(value: &str) -> ToolResult<bool> {
+    value.trim().to_lowercase().parse().map_err(|_| invalid(r#"check needs "true" or "false" as its value."#))
 }
 
 fn scroll_of(direction: Direction, amount: Option<&str>) -> ToolResult<(Direction, Distance)> {
@@ -185,6 +233,14 @@ mod tests {
     fn a_faulty_step_is_named_before_any_runs() {
         let steps = json!([{"action": "click", "nodeId": "3"}, {"action": "fill", "nodeId": "4"}]);
         assert_eq!(acts(json!({"documentId": "d", "steps": steps})).unwrap_err(), "steps[1]: fill needs value.");
+    }
+
+    #[test]
+    fn only_a_step_may_leave_out_its_action() {
+        let field = json!({"documentId": "d", "nodeId": "3", "value": "Ada"});
+        let set = Act::Set { node: NodeId(3), value: "Ada".into() };
+        assert_eq!(acts(json!({"documentId": "d", "steps": [field]})), Ok(vec![set]));
+        assert_eq!(acts(field).unwrap_err(), "Give an action, or steps.");
     }
 
     #[test]

@@ -1,6 +1,6 @@
-//! Key names such as `Control+a`, and what a US keyboard reports for them.
+//! Key names such as `Control+a`, what a US keyboard reports for them, and what they do.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::calls::Modifier;
 use crate::error::{ErrorCode, ToolResult};
@@ -13,6 +13,27 @@ pub struct Chord {
     pub code: String,
     pub key_code: u32,
     pub modifiers: Vec<Modifier>,
+}
+
+/// The element that has the keyboard.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Focus {
+    tag: String,
+    input_type: Option<String>,
+    is_editor: bool,
+}
+
+/// What a browser does on a real key, and so must be done for a played one.
+#[derive(Debug, PartialEq, Serialize)]
+#[serde(tag = "step", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum KeyEffect {
+    Click,
+    Submit,
+    Edit { command: &'static str, input_type: &'static str, data: Option<String> },
+    MoveFocus { by: i8 },
+    CloseDialog,
+    SelectAll,
 }
 
 /// The key, other spellings of it, and its legacy key code.
@@ -89,6 +110,28 @@ impl Chord {
         }
     }
 
+    pub fn effect_on(&self, focus: &Focus) -> Option<KeyEffect> {
+        let edit = |command, input_type| KeyEffect::Edit { command, input_type, data: None };
+        let is_input = |types: &[&str]| focus.input_type.as_deref().is_some_and(|own| types.contains(&own));
+        let is_button = ["button", "summary"].contains(&focus.tag.as_str()) || is_input(&["submit", "button", "reset"]);
+        Some(match (self.key.as_str(), self.text()) {
+            _ if self.is_command("a") => KeyEffect::SelectAll,
+            ("Tab", _) => KeyEffect::MoveFocus { by: if self.modifiers.contains(&Modifier::Shift) { -1 } else { 1 } },
+            ("Escape", _) => KeyEffect::CloseDialog,
+            ("Backspace", _) => edit("delete", "deleteContentBackward"),
+            ("Delete", _) => edit("forwardDelete", "deleteContentForward"),
+            (_, None) => return None,
+            ("Enter", _) if is_button || focus.tag == "a" => KeyEffect::Click,
+            ("Enter", _) if focus.tag == "input" => KeyEffect::Submit,
+            ("Enter", _) if focus.is_editor => edit("insertParagraph", "insertParagraph"),
+            ("Enter", _) => edit("insertLineBreak", "insertLineBreak"),
+            (" ", _) if is_button || is_input(&["checkbox", "radio"]) => KeyEffect::Click,
+            (_, Some(text)) => {
+                KeyEffect::Edit { command: "insertText", input_type: "insertText", data: Some(text.to_owned()) }
+            }
+        })
+    }
+
     pub fn is_command(&self, letter: &str) -> bool {
         self.key.eq_ignore_ascii_case(letter)
             && self.modifiers.iter().any(|modifier| matches!(modifier, Modifier::Control | Modifier::Meta))
@@ -149,6 +192,17 @@ mod tests {
         assert_eq!(parse("Space").text(), Some(" "));
         assert_eq!(parse("Control+a").text(), None);
         assert_eq!(parse("F5").key_code, 116);
+    }
+
+    #[test]
+    fn a_key_does_what_the_focused_element_makes_of_it() {
+        let input = |kind: &str| Focus { tag: "input".into(), input_type: Some(kind.into()), is_editor: false };
+        assert_eq!(parse("Enter").effect_on(&input("text")), Some(KeyEffect::Submit));
+        assert_eq!(parse("Enter").effect_on(&input("reset")), Some(KeyEffect::Click));
+        assert_eq!(parse("Space").effect_on(&input("checkbox")), Some(KeyEffect::Click));
+        assert!(matches!(parse("Space").effect_on(&input("text")), Some(KeyEffect::Edit { .. })));
+        assert_eq!(parse("Shift+Tab").effect_on(&input("text")), Some(KeyEffect::MoveFocus { by: -1 }));
+        assert_eq!(parse("Control+Enter").effect_on(&input("text")), None);
     }
 
     #[test]

@@ -2,7 +2,9 @@
 //!
 //! A [`Text`] keeps our own words apart from the page's, so only one place decides what stands between the markers.
 
-use crate::calls::{GotoResult, InteractResult, ListedTab, MapResult, Page, ReadResult, Receipt, TabsResult};
+use crate::calls::{
+    DialogState, GotoResult, InteractResult, ListedTab, MapResult, Page, ReadResult, Receipt, TabsResult,
+};
 use crate::error::ToolError;
 use crate::ids::Lane;
 use crate::markers::{escape_line, wrap};
@@ -94,6 +96,9 @@ fn tab_line(tab: &ListedTab, name_client: bool) -> String {
 impl Render for ReadResult {
     fn render(&self, budget: usize) -> Text {
         let mut text = self.page.render(budget);
+        if self.content.heading_is_known {
+            text.page.clear();
+        }
         if let Some(status) = self.status.filter(|status| *status != 200) {
             text.also(format!("status={status}"));
         }
@@ -155,7 +160,8 @@ impl Render for GotoResult {
 impl Render for InteractResult {
     fn render(&self, budget: usize) -> Text {
         let mut text = self.read.as_ref().map_or_else(|| self.page.render(budget), |read| read.render(budget));
-        self.receipt.add_to(&mut text, budget);
+        let has_heading = self.read.as_ref().is_none_or(|read| !read.content.heading_is_known);
+        self.receipt.add_to(&mut text, usize::from(has_heading), budget);
         if let (Some(source), None) = (&self.receipt.navigation_source, &self.read) {
             text.page
                 .extend(self.receipt.destination_url.as_deref().map(|url| url_line("destinationUrl", url, budget)));
@@ -167,7 +173,8 @@ impl Render for InteractResult {
 }
 
 impl Receipt {
-    pub fn add_to(&self, text: &mut Text, budget: usize) {
+    /// Its lines from the page go in at `below_heading`.
+    fn add_to(&self, text: &mut Text, below_heading: usize, budget: usize) {
         text.also(if self.closed.is_some() { "closed".to_owned() } else { format!("change={}", self.change) });
         if !self.trusted && self.destination_url.is_none() && self.scroll.is_none() && self.closed.is_none() {
             text.also("trusted=false (simulated input, which a few pages ignore)");
@@ -181,6 +188,9 @@ impl Receipt {
             text.also(format!("scroll={},{} of {},{}{end}", at.x, at.y, at.max_x, at.max_y));
         }
         let mut lines: Vec<String> = self.dialog.iter().map(|dialog| dialog.line(budget)).collect();
+        if self.dialog.as_ref().is_some_and(|dialog| dialog.state == DialogState::Open) {
+            text.tail.push("The page waits. Answer with action dialog, and accept true or false.".to_owned());
+        }
         if let Some(tab) = &self.new_tab {
             text.also(format!("newTab={}", tab.tab_id));
             lines.push(url_line("New tab", &tab.url, budget));
@@ -192,7 +202,7 @@ impl Receipt {
         lines.extend(
             self.value.iter().map(|value| format!("Value: {}", clip_to_tokens(&escape_line(value), budget / 2))),
         );
-        let below_heading = text.page.len().min(1);
+
         text.page.splice(below_heading..below_heading, lines);
         text.tail.extend(self.withheld.map(|_| WITHHELD.to_owned()));
     }

@@ -22,9 +22,17 @@ pub struct CallId(pub u32);
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Call {
+    pub terms: Terms,
+    pub request: Request,
+}
+
+/// What holds for all calls of one agent.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Terms {
     /// How long a navigation may take, in milliseconds.
     pub navigation_ms: u32,
-    pub request: Request,
+    /// Whether anything will look at a scene's `nodes`. A model gets only the text.
+    pub wants_nodes: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -62,8 +70,11 @@ impl Request {
             Self::Map(..) => "BrowserRead map".to_owned(),
             Self::Read(input) => format!("BrowserRead {}", input.spec.mode),
             Self::Interact(input, _) => {
-                let mut actions: Vec<_> =
-                    input.all_steps().iter().filter_map(|step| Some(step.action?.to_string())).collect();
+                let mut actions: Vec<_> = input
+                    .all_steps()
+                    .iter()
+                    .map(|step| step.action.map_or("set".to_owned(), |action| action.to_string()))
+                    .collect();
                 actions.dedup();
                 format!("BrowserInteract {}", actions.join(","))
             }

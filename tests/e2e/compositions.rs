@@ -124,3 +124,30 @@ fn check_gives_file_line_and_cause() {
         assert_contains(&report, part);
     }
 }
+
+#[test]
+fn a_pointer_reaches_a_scenes_nodes_though_the_model_gets_text() {
+    let (home, site) = (Home::new(), Site::start());
+    let field = |name: &str, pointer: &str| {
+        format!(r#"{{ name = "{name}", value = {{ kind = "output", node = "open", pointer = "{pointer}" }} }}"#)
+    };
+    let ids = [field("tabId", "/tabId"), field("documentId", "/documentId"), field("nodeId", "/read/nodes/0/nodeId")];
+    let (url, ids) = (site.page("/", "<button onclick=\"fetch('/pressed')\">Press</button>"), ids.join(", "));
+    let composition = format!(
+        r#"[[compositions]]
+        name = "press"
+        description = "Presses the first thing on a page."
+        [[compositions.nodes]]
+        id = "open"
+        tool = "BrowserGoto"
+        input = {{ kind = "literal", value = {{ url = "{url}", read = "scene" }} }}
+        [[compositions.nodes]]
+        id = "press"
+        tool = "BrowserInteract"
+        input = {{ kind = "object", fields = [{ids}, {{ name = "action", value = {{ kind = "literal", value = "click" }} }}] }}"#
+    );
+    home.write("own/press.toml", composition);
+    let agent = home.agent().text().args(&["--compositions", "own"]).start();
+    agent.text("keeper_compose_press", json!({}));
+    site.wait_for_request("/pressed");
+}

@@ -7,6 +7,7 @@ use crate::aiming::{assert_refused, click};
 in_both_browsers!(
     a_react_form_gets_each_value_or_the_reply_says_why_not,
     a_vue_form_is_filled_in_steps_and_submitted,
+    steps_without_an_action_set_any_field_and_each_is_read_back,
     editors_get_the_text_in_their_own_model,
     a_custom_combobox_is_selected_from,
     keys_do_what_they_do_on_a_keyboard,
@@ -250,4 +251,23 @@ fn lists_are_sorted_by_dragging(browser: Browser) {
             page.act(json!({"action": "drag", "nodeId": named(&page, "Apple"), "toNodeId": named(&page, "Cherry")}));
         assert_eq!(dragged["title"], "Banana Cherry Apple", "by pointer: {by_pointer}");
     }
+}
+
+fn steps_without_an_action_set_any_field_and_each_is_read_back(browser: Browser) {
+    let page = Fixture::automation(
+        browser,
+        r#"<form action=/sent><input name=a aria-label=Vessel><select name=b aria-label=Berth><option>North<option>South</select>
+           <input type=checkbox name=c aria-label=Power><textarea name=d aria-label=Note></textarea>
+           <input aria-label=Fickle oninput="requestAnimationFrame(() => (this.value = 'mine'))"><button>Send</button></form>"#,
+    );
+    let step = |name, value| json!({"nodeId": named(&page, name), "value": value});
+    let refused = page.act_err(json!({"steps": [step("Vessel", "Ada"), step("Fickle", "yours"), step("Note", "x")]}));
+    assert_eq!((&refused["code"], &refused["stepsDone"]), (&json!("value_rejected"), &json!(1)));
+    assert_eq!(page.act_err(json!({"steps": [step("Power", "much")]}))["code"], "invalid_arguments");
+    assert_eq!(page.act_err(json!({"steps": [step("Send", "now")]}))["effect"], "none");
+
+    let send = json!({"action": "click", "nodeId": named(&page, "Send")});
+    page.act(json!({"steps": [step("Berth", "South"), step("Power", "true"), step("Note", "Late"), send]}));
+    let sent = page.site.wait_for_request("/sent");
+    assert_eq!(["a", "b", "c", "d"].map(|name| sent.param(name).unwrap()), ["Ada", "South", "on", "Late"]);
 }

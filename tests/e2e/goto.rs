@@ -6,6 +6,7 @@ use std::path::Path;
 use tablane_tests::*;
 
 in_both_browsers!(
+    one_automation_tab_is_the_active_one,
     a_landing_has_its_url_status_and_redirect,
     failures_name_their_cause,
     history_moves_and_ends_without_an_error,
@@ -225,4 +226,16 @@ fn a_slow_page_times_out_and_an_unresolved_localhost_is_tried_by_address() {
     assert_eq!([&error["code"], &error["effect"]], ["timeout", "done"]);
     gate.release();
     eventually(|| agent.call("BrowserRead", error["retry"]["arguments"].clone()).text.contains("Late").then_some(()));
+}
+
+fn one_automation_tab_is_the_active_one(browser: Browser) {
+    let first = Fixture::automation(browser, "First");
+    let second = first.lease.open(&first.site.url("/"));
+    let active = || {
+        let tabs = first.agent.tabs().into_iter().filter(|tab| tab["lane"] == "automation" && tab["active"] == true);
+        tabs.map(|tab| tab["tabId"].as_i64().unwrap()).collect::<Vec<_>>()
+    };
+    assert_eq!(active(), [second.id]);
+    first.act(json!({"action": "activate_tab"}));
+    assert_eq!(active(), [first.id]);
 }

@@ -14,6 +14,7 @@ in_both_browsers!(
     controls_made_of_plain_elements_are_named_and_usable,
     content_that_a_fetch_brings_is_waited_for,
     a_read_waits_for_text_to_come_and_go,
+    a_region_is_chosen_by_its_role_or_name,
     documents_that_are_not_pages_are_read_or_named,
     an_overlay_comes_first_and_a_virtual_list_is_flagged,
     a_tint_is_no_modal_and_a_section_that_fades_in_is_flagged,
@@ -81,7 +82,8 @@ fn state_that_changes_without_a_mutation_is_read_afresh(browser: Browser) {
         r#"<style>p { opacity: 0 } #field:focus ~ #focused, :checked ~ #ticked, #target:target { opacity: 1 }</style>
            <input id=field aria-label=Name><input id=box type=checkbox aria-label=Agree>
            <p id=focused>Focused<p id=ticked>Ticked<p id=target>Targeted<p id=ruled>Ruled<p id=animated>Animated
-           <p id=edited>Edited</p><style id=last>#edited { opacity: 0 }</style>
+           <p id=edited>Edited</p><b id=inked>Inked</b> <b id=backed>Backed</b>
+           <style id=last>#edited { opacity: 0 } #inked { color: white } #backed { background: black }</style>
            <div id=host></div><div popover=manual id=pop>Popped</div>"#,
     );
     let operator = operator_tab(&page);
@@ -91,6 +93,8 @@ fn state_that_changes_without_a_mutation_is_read_afresh(browser: Browser) {
         ("location.hash = 'target'", "Targeted"),
         ("document.styleSheets[0].insertRule('#ruled { opacity: 1 }')", "Ruled"),
         ("last.sheet.cssRules[0].style.opacity = 1", "Edited"),
+        ("last.sheet.cssRules[1].style.color = 'black'", "Inked"),
+        ("last.sheet.cssRules[2].style.background = 'white'", "Backed"),
         ("animated.animate({ opacity: 1 }, { fill: 'forwards' }).finish()", "Animated"),
         ("host.attachShadow({ mode: 'closed' }).innerHTML = 'Attached'", "Attached"),
         ("pop.showPopover()", "Popped"),
@@ -242,4 +246,28 @@ fn a_tint_is_no_modal_and_a_section_that_fades_in_is_flagged(browser: Browser) {
     );
     assert_eq!(page.words(), "Tags\nChat");
     assert_eq!(page.read(json!({}))["loadsMore"], true);
+}
+
+fn a_region_is_chosen_by_its_role_or_name(browser: Browser) {
+    let page = Fixture::live(
+        browser,
+        r#"<nav aria-label="Site menu"><a href=/>Home</a></nav>
+           <main><h1>Berths</h1><p>Book a berth for the summer.<form><input aria-label=Vessel></form></main>
+           <footer><form><input aria-label=Email><input aria-label=Town><button>Subscribe</button></form></footer>"#,
+    );
+    let read = |region: &str| rendering(&page, json!({"region": region}));
+    for (region, holds, lacks) in [("Main", "summer", "Home"), ("form", "Vessel", "Email"), ("menu", "Home", "summer")]
+    {
+        assert_contains(read(region), holds);
+        assert_lacks(read(region), lacks);
+    }
+    assert_contains(read("form"), "one of 2 such regions");
+    assert_contains(read("dialog"), "No region has that role or name");
+    assert_contains(read("dialog"), "Subscribe");
+
+    let reloaded = page.ok("BrowserGoto", json!({"history": "reload", "region": "navigation"}))["read"].to_string();
+    assert_contains(&reloaded, "Home");
+    assert_lacks(&reloaded, "Vessel");
+    let scope = json!({"documentId": page.document_id(), "nodeId": "1"});
+    assert_eq!(page.read_err(json!({"region": "main", "scope": scope}))["code"], "invalid_arguments");
 }

@@ -45,10 +45,15 @@ function activity() {
   };
 }
 
+/** The count of mutations that last stood through a whole frame. */
+let restedAt = -1;
+
 /** Lets the page draw once and run what that queued. The wait is bounded, since a covered window draws nothing. */
 async function nextFrame() {
+  const before = mutationCount();
   if (!document.hidden) await new Promise((resolve) => (requestAnimationFrame(resolve), setTimeout(resolve, 100)));
   await nextTask();
+  if (mutationCount() === before) restedAt = before;
 }
 
 /** Unlike a timer, a message is not delayed in a hidden tab. */

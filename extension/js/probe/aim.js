@@ -71,6 +71,7 @@ function aim({ claim, scroll }) {
     link: linkAt(element),
     place: boxes.length > 0 ? [boxes[0].x, boxes[0].y] : null,
     mutatedMsAgo: performance.now() - mutatedAt,
+    hasRested: mutationCount() === restedAt,
     animated: runningAnimations().some(({ effect }) => around.includes(/** @type {any} */ (effect).target)),
     disabled: element.matches(":disabled") || around.some((outer) => outer.ariaDisabled === "true"),
   };

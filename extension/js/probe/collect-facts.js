@@ -12,20 +12,22 @@ const MAX_FAINT_BOXES = 200;
  */
 function reportPaint({ sheet, scrollers }, visit, style, display, tag) {
   const { index, element } = visit;
-  const { opacity, visibility, backgroundColor, position } = style;
-  visit.opacity = opacity;
-  visit.visibility = visibility;
+  const { opacity, visibility, backgroundColor, clipPath, filter, position } = style;
+  visit.paint = { opacity, visibility, backgroundColor, clipPath, filter };
   sheet.fact(index, ":visibility", visibility, "visible");
   sheet.fact(index, ":opacity", opacity, "1");
-  if (opacity !== "1") sheet.flag(index, ":fading-in", domMethods.getAnimations.call(element).some(endsOpaque));
-  if (opacity === "0") sheet.flag(index, ":transitions", style.transitionDuration !== "0s");
+  if (opacity !== "1") sheet.fact(index, ":opacity-ahead", domMethods.getAnimations.call(element).map(finalOpacity).join(" "), "");
+  if (opacity === "0") sheet.fact(index, ":transition-duration", style.transitionDuration, "0s");
   sheet.fact(index, ":background", backgroundColor, NO_COLOUR);
   if (backgroundColor !== NO_COLOUR) visit.backdrop = backgroundColor;
   sheet.fact(index, ":position", position, "static");
   if (position === "absolute" || position === "fixed") sheet.fact(index, ":clip", style.clip, "auto");
-  if (position === "fixed") sheet.flag(index, ":decorative", style.pointerEvents === "none" || style.zIndex[0] === "-");
-  sheet.fact(index, ":clip-path", style.clipPath, "none");
-  sheet.fact(index, ":filter", style.filter, "none");
+  if (position === "fixed") {
+    sheet.fact(index, ":pointer-events", style.pointerEvents, "auto");
+    sheet.fact(index, ":z-index", style.zIndex, "auto");
+  }
+  sheet.fact(index, ":clip-path", clipPath, "none");
+  sheet.fact(index, ":filter", filter, "none");
   if (!visit.inControl) sheet.fact(index, ":cursor", style.cursor, "auto");
   if (tag === "html") sheet.fact(index, ":color-scheme", style.colorScheme, "normal");
   if (tag === "html" || tag === "body") sheet.fact(index, ":direction", style.direction, "ltr");
@@ -71,10 +73,8 @@ function reportGenerated({ sheet, plainKinds }, { index, element, kind, ownKind 
 }
 
 /** @param {Animation} animation */
-function endsOpaque({ effect, playState }) {
-  return (
-    playState === "running" && effect instanceof KeyframeEffect && Number(effect.getKeyframes().at(-1)?.opacity) > 0.5
-  );
+function finalOpacity({ effect, playState }) {
+  return playState === "running" && effect instanceof KeyframeEffect ? effect.getKeyframes().at(-1)?.opacity : "";
 }
 
 /**
@@ -82,14 +82,16 @@ function endsOpaque({ effect, playState }) {
  * @param {FactSheet} sheet @param {Visit} visit @param {CSSStyleDeclaration} style
  */
 function reportInk(sheet, visit, style) {
-  visit.inked = true;
   // An inline box moves with an indent; a block does not.
   if (visit.boundsText && !visit.inline) visit.boundsText = style.textIndent === "0px";
-  const ink = visit.element instanceof SVGElement ? style.fill : style.webkitTextFillColor;
+  const ink = (visit.ink = inkOf(visit.element, style));
   sheet.fact(visit.index, ":ink", ink, "rgb(0, 0, 0)");
   sheet.fact(visit.index, ":font-size", style.fontSize, "16px");
   return !(Math.abs(brightnessOf(ink) - brightnessOf(visit.backdrop)) > 40);
 }
+
+/** @param {Element} element @param {CSSStyleDeclaration} style */
+const inkOf = (element, style) => (element instanceof SVGElement ? style.fill : style.webkitTextFillColor);
 
 /** @type {Map<string, number>} */
 const brightnesses = new Map([["", 255]]);
@@ -116,7 +118,8 @@ function reportBackdrops({ sheet, faint, visits }) {
   for (const visit of faint) {
     const { index, style } = visit;
     if (!style) continue;
-    sheet.flag(index, ":outlined", style.textShadow !== "none" || style.webkitTextStrokeWidth !== "0px");
+    sheet.fact(index, ":text-shadow", style.textShadow, "none");
+    sheet.fact(index, ":text-stroke", style.webkitTextStrokeWidth, "0px");
     for (let up = /** @type {Visit | null} */ (visit); up && !ancestors.has(up); up = up.parent) ancestors.add(up);
   }
   /** @param {DOMRect} box */
@@ -126,16 +129,17 @@ function reportBackdrops({ sheet, faint, visits }) {
     const { index, element, style, box } = visit;
     const isAncestor = ancestors.has(visit);
     if (!style || !box || !(isAncestor || liesUnderText(box))) continue;
-    const stencil = isAncestor && style.backgroundClip.includes("text");
-    const tinted = isAncestor && (style.mixBlendMode !== "normal" || /inset/.test(style.boxShadow));
-    const painted = stencil || tinted || style.backgroundImage !== "none";
-    sheet.flag(index, ":stencil", stencil);
-    sheet.flag(index, ":picture", painted || (isAncestor && hasGeneratedBackdrop(element)));
+    sheet.flag(index, ":background-image", style.backgroundImage !== "none");
+    if (!isAncestor) continue;
+    sheet.fact(index, ":background-clip", style.backgroundClip, "border-box");
+    sheet.fact(index, ":blend-mode", style.mixBlendMode, "normal");
+    sheet.fact(index, ":box-shadow", style.boxShadow, "none");
+    sheet.flag(index, ":generated-background", hasGeneratedBackground(element));
   }
 }
 
 /** @param {Element} element */
-function hasGeneratedBackdrop(element) {
+function hasGeneratedBackground(element) {
   return ["::before", "::after"].some((side) => {
     const style = getComputedStyle(element, side);
     return style.content !== "none" && (style.backgroundColor !== NO_COLOUR || style.backgroundImage !== "none");

@@ -1,18 +1,18 @@
-// Hands out the last report again if the page is as it was, which takes a quarter of the time of a new one.
-// Much changes without a mutation, so the live state and every element's box and visibility are compared too.
+// Tells whether the last report still holds, which takes a quarter of the time of a new one.
+// Much changes without a mutation, so the live state and every element's box and paint are compared too.
 
 const REUSE_FOR_MS = 30_000;
-const MOST_REUSED_ELEMENTS = 60_000;
 const STATEFUL = ":hover, :active, :focus, :target, :popover-open, :modal, :user-invalid, :not(:defined)";
 
-/** @type {{report: PackedReport, collector: Collector, state: unknown[], expiry: number} | null} */
+/** @typedef {Pick<Collector, "roots" | "scrollers" | "visits" | "undisplayed">} Walked */
+
+/** @type {Walked & {state: unknown[], expiry: number} | null} */
 let lastReport = null;
 
-/** @param {Collector} collector @param {PackedReport} report */
-function keepReport(collector, report) {
-  forgetReport();
-  if (collector.visits.size > MOST_REUSED_ELEMENTS) return;
-  lastReport = { report, collector, state: liveState(collector), expiry: setTimeout(forgetReport, REUSE_FOR_MS) };
+/** @param {Walked} walked */
+function keepReport({ roots, scrollers, visits, undisplayed }) {
+  const walked = { roots, scrollers, visits, undisplayed };
+  lastReport = { ...walked, state: liveState(walked), expiry: setTimeout(forgetReport, REUSE_FOR_MS) };
 }
 
 function forgetReport() {
@@ -20,15 +20,14 @@ function forgetReport() {
   lastReport = null;
 }
 
-function reusableReport() {
-  if (!lastReport || lastReport.state[0] !== mutationCount()) return null;
-  const { report, collector, state } = lastReport;
-  const current = liveState(collector);
-  const isSame = current.length === state.length && current.every((value, at) => value === state[at]);
-  return isSame && looksTheSame(collector) ? report : null;
+/** @param {number | null} serial */
+function reportHolds(serial) {
+  if (serial !== reportsMade || !lastReport || lastReport.state[0] !== mutationCount()) return false;
+  const [{ state }, current] = [lastReport, liveState(lastReport)];
+  return current.length === state.length && current.every((value, at) => value === state[at]) && looksTheSame(lastReport);
 }
 
-/** Whatever selectors and fields can tell apart without a mutation. @param {Collector} collector */
+/** Whatever selectors and fields can tell apart without a mutation. @param {Walked} walked */
 function liveState({ roots, scrollers }) {
   /** @type {unknown[]} */
   const state = [mutationCount(), document.URL, innerWidth, innerHeight, scrollX, scrollY, window.length];
@@ -36,7 +35,7 @@ function liveState({ roots, scrollers }) {
   for (const element of scrollers) state.push(element.scrollLeft, element.scrollTop);
   for (const root of roots) {
     for (const element of root.querySelectorAll(STATEFUL)) state.push(element);
-    for (const animation of root.getAnimations()) state.push(animation, animation.currentTime);
+    for (const animation of root.getAnimations()) state.push(animation, animation.playState);
     for (const field of /** @type {NodeListOf<any>} */ (root.querySelectorAll("input, textarea, select"))) {
       state.push(field.value, field.checked, field.indeterminate, field.validationMessage, field.files?.length);
       for (const option of field.selectedOptions ?? []) state.push(option);
@@ -65,14 +64,16 @@ function ruleCount(sheet) {
 
 /**
  * Catches the rest by its effect: a loaded font or picture, an edited rule, a new shadow root.
- * @param {Collector} collector
+ * @param {Walked} walked
  */
 function looksTheSame({ visits, undisplayed }) {
-  for (const { element, style, box, opacity, visibility } of visits.values()) {
-    if (!style || !box) continue;
+  for (const { element, style, box, paint, ink } of visits.values()) {
+    if (!style || !box || !paint) continue;
     const { x, y, width, height } = domMethods.getBoundingClientRect.call(element);
     if (x !== box.x || y !== box.y || width !== box.width || height !== box.height) return false;
-    if (style.opacity !== opacity || style.visibility !== visibility) return false;
+    if (style.opacity !== paint.opacity || style.visibility !== paint.visibility) return false;
+    if (style.clipPath !== paint.clipPath || style.filter !== paint.filter) return false;
+    if (style.backgroundColor !== paint.backgroundColor || (ink && ink !== inkOf(element, style))) return false;
   }
   return undisplayed.every((style) => style.display === "none");
 }

@@ -101,15 +101,14 @@ class FactSheet {
  * @property {Visit | null} parent
  * @property {CSSStyleDeclaration | null} style
  * @property {DOMRect | undefined} box
- * @property {string} opacity
- * @property {string} visibility
+ * @property {Pick<CSSStyleDeclaration, "opacity" | "visibility" | "backgroundColor" | "clipPath" | "filter"> | null} paint
  * @property {string} backdrop The nearest background colour.
  * @property {number} kind A hash of what selectors usually go by: its tag, its attributes, and those of its parent.
  * @property {number} ownKind The same without its id or its parent.
  * @property {boolean} inControl Whether it is, or is in, a link or a button.
  * @property {boolean} inline
  * @property {boolean} boundsText Whether its box tells where its text is.
- * @property {boolean} inked Whether the paint of its text has been reported.
+ * @property {string} ink The colour of its own text, once it is known to have some.
  */
 
 /** One walk over a frame's flat tree. */
@@ -204,15 +203,14 @@ class Collector {
       parent,
       style: shown,
       box,
-      opacity: "",
-      visibility: "",
+      paint: null,
       backdrop: parent?.backdrop ?? "",
       kind: parent?.ownKind ?? 0,
       ownKind: sheet.intern(tag),
       inControl: tag === "button" || !!parent?.inControl,
       inline: display === "inline",
       boundsText: display === "inline",
-      inked: false,
+      ink: "",
     };
     this.visits.set(element, visit);
     sheet.fact(index, ":display", display, "block");
@@ -271,14 +269,14 @@ class Collector {
       if (text) sheet.node(parent.index, BARE_TEXT, sheet.intern(text));
       return;
     }
-    if (!parent.inked && reportInk(sheet, parent, parent.style)) this.faint.push(parent);
+    if (!parent.ink && reportInk(sheet, parent, parent.style)) this.faint.push(parent);
     if (!parent.boundsText) this.range.selectNodeContents(node);
     const box = parent.boundsText ? undefined : this.range.getBoundingClientRect();
     sheet.node(parent.index, box ? BOXED_TEXT : BARE_TEXT, sheet.string(text), box);
     // A line through a price is drawn by its element or one close around it.
     if (text.length < 40 && /\p{Sc}|\d[.,]\d\d\b|\d\s*\p{L}{2,3}\.?\s*$/u.test(text)) {
       const lines = [parent, parent.parent, parent.parent?.parent].map((visit) => visit?.style?.textDecorationLine);
-      sheet.flag(parent.index, ":struck", lines.join().includes("line-through"));
+      sheet.fact(parent.index, ":decorations", lines.filter((line) => line && line !== "none").join(" "), "");
     }
     if (text.includes("\n")) sheet.fact(parent.index, ":spaces", parent.style.whiteSpaceCollapse, "collapse");
   }
@@ -296,24 +294,22 @@ class Collector {
   }
 }
 
-/** @typedef {{serial: number, numbers: string, strings: string}} PackedReport */
-
 let reportsMade = 0;
 
-/** @param {number} maxElements @returns {PackedReport} */
+/** @param {number} maxElements @returns {{serial: number, numbers: string, strings: string}} */
 function collect(maxElements) {
-  const reusable = reusableReport();
-  if (reusable) return reusable;
+  forgetReport();
+  handled.clear();
   const collector = new Collector(maxElements);
   collector.enterRoot(document);
   let complete = !document.documentElement || collector.walk(document.documentElement, true);
   // The list grows while it is walked: a hidden label may refer to more.
   for (const element of collector.wanted) complete &&= collector.walk(element, false);
+  reportsMade += 1;
   if (complete) {
     reportBackdrops(collector);
     collector.metadata();
+    keepReport(collector);
   }
-  const report = { serial: ++reportsMade, ...collector.sheet.pack(complete) };
-  if (complete) keepReport(collector, report);
-  return report;
+  return { serial: reportsMade, ...collector.sheet.pack(complete) };
 }

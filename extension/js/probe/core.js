@@ -7,27 +7,21 @@
 
 /** @type {WeakMap<Element, number>} */
 const handles = new WeakMap();
-/** @type {Map<number, WeakRef<Element>>} */
+/** The elements of the last report, and those that were pointed out since. @type {Map<number, Element>} */
 const handled = new Map();
 let lastHandle = 0;
-let sweepAtSize = 50_000;
 
 /** @param {Element} element */
 function handleOf(element) {
   let handle = handles.get(element);
-  if (handle === undefined) {
-    handles.set(element, (handle = ++lastHandle));
-    if (handled.set(handle, new WeakRef(element)).size > sweepAtSize) {
-      for (const [old, reference] of handled) if (!reference.deref()) handled.delete(old);
-      sweepAtSize = Math.max(sweepAtSize, handled.size * 2);
-    }
-  }
+  if (handle === undefined) handles.set(element, (handle = ++lastHandle));
+  handled.set(handle, element);
   return handle;
 }
 
 /** @param {number} handle @returns {Element | null} */
 function elementOf(handle) {
-  const element = handled.get(handle)?.deref();
+  const element = handled.get(handle);
   return element?.isConnected ? element : null;
 }
 
@@ -74,6 +68,7 @@ function noteMutation() {
   if (performance.now() - lastCommandAt > UNUSED_AFTER_MS) {
     mutationObserver.disconnect();
     watched = new WeakSet();
+    handled.clear();
   }
 }
 

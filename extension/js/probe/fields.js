@@ -4,7 +4,6 @@
 const agentFilled = new WeakSet();
 /** @type {WeakSet<EventTarget>} */
 const operatorTyped = new WeakSet();
-// Text may have been typed before the probe came.
 const usedBeforeProbe = navigator.userActivation.hasBeenActive;
 let operatorTypedAt = -Infinity;
 let agentActsUntil = 0;
@@ -24,13 +23,16 @@ const valueOf = (field) => (typeof field.value === "string" ? field.value : (fie
 
 function operatorState() {
   const fields = [...document.querySelectorAll("textarea, [contenteditable]"), focusedElement()];
-  const drafts = fields.filter(
-    (field) =>
-      (field?.localName === "textarea" ? !field.readOnly : field?.isContentEditable) &&
-      (operatorTyped.has(field) || usedBeforeProbe) && !agentFilled.has(field) &&
-      field.checkVisibility() && valueOf(field).trim() !== "",
-  );
-  return { typedMsAgo: Math.min(performance.now() - operatorTypedAt, 1e9), hasDraft: drafts.length > 0 };
+  const editors = fields.filter((field) => (field?.localName === "textarea" ? !field.readOnly : field?.isContentEditable));
+  return {
+    typedMsAgo: Math.min(performance.now() - operatorTypedAt, 1e9),
+    usedBeforeProbe,
+    editors: editors.map((field) => ({
+      operatorTyped: operatorTyped.has(field),
+      agentFilled: agentFilled.has(field),
+      showsText: field.checkVisibility() && valueOf(field).trim() !== "",
+    })),
+  };
 }
 
 /** A wrapper that pages label as the field may hold the real one. @param {any} element @returns {any} */
@@ -114,12 +116,12 @@ function sanitized({ handle, text }) {
   return copy.value;
 }
 
-/** Editors take a paste whole, line breaks and all; one that ignores it is typed into. @param {{handle: number, text: string}} request */
-function pasteInto({ handle, text }) {
+/** Editors take a paste whole, line breaks and all; one that ignores it is typed into. @param {{handle: number, text: string, backspace: any}} request */
+function pasteInto({ handle, text, backspace }) {
   const field = fieldOf(elementOf(handle));
   if (![...lineage(field)].includes(focusedElement())) return null;
   agentFilled.add(field);
-  if (!text) return playKey({ init: { key: "Backspace", keyCode: 8 }, charCode: null, byDefault: "backspace" }), false;
+  if (!text) return playKey(backspace), false;
   const isIgnored = carrying({ text }, () => fire(field, "paste"));
   return isIgnored && document.execCommand("insertText", false, text);
 }

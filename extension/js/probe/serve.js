@@ -56,15 +56,15 @@ function consoleMessages() {
 const commands = {
   describePage,
   contentLoaded,
-  /** The report is left out if the background holds it already. */
+  /** The report is left out if the one that the background holds is still true. */
   async collect({ afterLoad, maxElements, held, claimFor }) {
     // The second turn lets the answer to `contentLoaded` go out first.
     if (afterLoad) await afterContentLoad().then(() => null).then(() => null);
     watch(document);
-    const [at, report] = [Date.now(), collect(maxElements)];
+    const [at, report] = [Date.now(), reportHolds(held) ? null : collect(maxElements)];
     const fingerprinted = claimFor && fingerprint(claimFor);
     const page = { ...describePage(), at };
-    return { report: report.serial === held ? null : report, page, work: askPage("work"), fingerprint: fingerprinted };
+    return { report, page, work: askPage("work"), fingerprint: fingerprinted };
   },
   placeInParent() {
     const index = Array.from({ length: parent.length }, (_, at) => parent[at]).indexOf(window);
@@ -82,7 +82,8 @@ const commands = {
 
   beginAction,
   endAction,
-  activity: async () => (await nextFrame(), activity()),
+  nextFrame,
+  activity: async (afterFrame) => (await (afterFrame ? nextFrame() : nextTask()), activity()),
   operatorState,
   link: (handle) => linkAt(elementOf(handle)),
   followLink,
@@ -100,6 +101,7 @@ const commands = {
     return element && (moveFocus(element), [...lineage(focusedElement())].includes(element));
   },
   playMouse,
+  describeFocus,
   playKey,
   scrollPane,
   scrollIntoView: (claim) => claimed(claim) && (scrollIntoView(claimed(claim), "center"), true),

@@ -95,42 +95,38 @@ async function playMouse(events) {
   }
 }
 
-/** @type {Record<string, (element: any, init: KeyboardEventInit) => unknown>} What a key does by default. */
-const KEY_DEFAULTS = {
-  enter(element) {
-    if (element.matches("a[href], button, summary, input:is([type=submit], [type=button], [type=reset])")) return element.click();
-    if (element.localName !== "input") return edit(element, element.isContentEditable ? "insertParagraph" : "insertLineBreak");
-    const button = element.form && [...element.form.elements].find((field) => field.type === "submit");
-    return button ? button.click() : element.form && HTMLFormElement.prototype.requestSubmit.call(element.form);
+/** @type {Record<string, (element: any, effect: any) => unknown>} The steps of `KeyEffect` in shared/src/keys.rs. */
+const KEY_EFFECTS = {
+  click: (element) => element.click(),
+  submit({ form }) {
+    const button = form && [...form.elements].find((field) => field.type === "submit");
+    return button ? button.click() : form && HTMLFormElement.prototype.requestSubmit.call(form);
   },
-  type(element, { key }) {
-    const isButton = element.matches("button, summary, input:is([type=checkbox], [type=radio], [type=submit], [type=button])");
-    return key === " " && isButton ? element.click() : edit(element, "insertText", key);
-  },
-  tab(element, { shiftKey }) {
+  edit: (element, { command, inputType, data }) =>
+    fire(element, "beforeinput", { inputType, data }) && document.execCommand(command, false, data),
+  moveFocus(element, { by }) {
     const stops = [.../** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(FOCUSABLE))].filter(
       (stop) => stop === element || (stop.tabIndex >= 0 && !stop.matches(":disabled") && stop.checkVisibility()),
     );
-    const next = stops.at((stops.indexOf(element) + (shiftKey ? -1 : 1)) % stops.length);
+    const next = stops.at((stops.indexOf(element) + by) % stops.length);
     return next && moveFocus(next);
   },
-  escape: () => /** @type {any} */ (document.querySelector("dialog:modal"))?.requestClose(),
-  backspace: (element) => edit(element, "delete", undefined, "deleteContentBackward"),
-  delete: (element) => edit(element, "forwardDelete", undefined, "deleteContentForward"),
-  select_all: (element) => (element.select ? element.select() : document.execCommand("selectAll")),
+  closeDialog: () => /** @type {any} */ (document.querySelector("dialog:modal"))?.requestClose(),
+  selectAll: (element) => (element.select ? element.select() : document.execCommand("selectAll")),
 };
 
-/** @param {Element} element @param {string} command @param {string} [data] */
-function edit(element, command, data, inputType = command) {
-  return fire(element, "beforeinput", { inputType, data }) && document.execCommand(command, false, data);
+function describeFocus() {
+  const element = focusedElement();
+  const inputType = element instanceof HTMLInputElement ? element.type : null;
+  return { tag: element?.localName ?? "", inputType, isEditor: element?.isContentEditable === true };
 }
 
-/** @param {{init: KeyboardEventInit, charCode: number | null, byDefault: string | null}} request */
-function playKey({ init, charCode, byDefault }) {
+/** @param {{init: KeyboardEventInit, charCode: number | null, effect: {step: string} | null}} request */
+function playKey({ init, charCode, effect }) {
   const element = focusedElement();
   const typed = { ...init, charCode, keyCode: charCode };
-  if (fire(element, "keydown", init) && (!charCode || fire(element, "keypress", typed)) && byDefault) {
-    KEY_DEFAULTS[byDefault](element, init);
+  if (fire(element, "keydown", init) && (!charCode || fire(element, "keypress", typed)) && effect) {
+    KEY_EFFECTS[effect.step](element, effect);
   }
   fire(focusedElement(), "keyup", init);
 }

@@ -24,6 +24,8 @@ struct Aim {
     place: Option<[f32; 2]>,
     animated: bool,
     mutated_ms_ago: f64,
+    /// A whole frame has passed since the last mutation.
+    has_rested: bool,
     disabled: bool,
 }
 
@@ -108,17 +110,17 @@ impl Stage<'_> {
         };
         let Some(mut last) = aim(scroll).await? else { return Ok(None) };
         // A script that moves the element mutates the page in every frame.
-        if scroll.is_none() && !last.animated && last.mutated_ms_ago > TWO_FRAMES_MS {
+        if scroll.is_none() && !last.animated && (last.has_rested || last.mutated_ms_ago > TWO_FRAMES_MS) {
             return Ok(Some(last));
         }
         let deadline = Deadline::after(COMES_TO_REST_MS);
         loop {
             // The outer frames scroll, and learn where the inner ones are, a frame later.
             if subject.frame.owner.is_some() {
-                self.probe.run("activity", Value::Null).await?;
-                self.probe.run("activity", Value::Null).await?;
+                self.probe.run("nextFrame", Value::Null).await?;
+                self.probe.run("nextFrame", Value::Null).await?;
             }
-            probe.run("activity", Value::Null).await?;
+            probe.run("nextFrame", Value::Null).await?;
             let Some(next) = aim(None).await? else { return Ok(None) };
             // One that never rests is tried all the same: the guard cancels a miss.
             if (next.place == last.place && !next.animated) || deadline.passed() {

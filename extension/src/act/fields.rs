@@ -2,17 +2,17 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tablane_shared::action::{Click, Place};
+use tablane_shared::action::{self, Click, Place};
 use tablane_shared::calls::Receipt;
 use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
 use tablane_shared::grants::Access;
 use tablane_shared::ids::NodeId;
-use tablane_shared::keys::Chord;
+use tablane_shared::keys::{Chord, Focus};
 use tablane_shared::markers::escape_line;
 use tablane_shared::reader::clip_to_tokens;
 use tablane_shared::values::{self, Choice, NoChoice, Outcome};
 
-use super::keyboard::key_init;
+use super::keyboard::{key_init, played_key};
 use super::settle::Watch;
 use super::subject::Subject;
 use super::{Sent, Stage, aim, is_cut_short};
@@ -136,6 +136,21 @@ fn expecting(subject: &Subject, trusted: bool, wanted: Wanted) -> Sent {
 }
 
 impl Stage<'_> {
+    pub(super) async fn set(&self, node: NodeId, value: &str, watch: &Watch<'_>) -> ToolResult<Sent> {
+        let found = self.on_node(node, Access::Act, async |subject, target| {
+            Ok(subject.field(None).await?.map(|field| (field, target.role.clone())))
+        });
+        let (field, role) = found.await?;
+        let takes_text = !field.read_only && (field.editor || field.input_type.is_some() || field.tag == "textarea");
+        if field.checked.is_some() {
+            self.check(node, action::on_or_off(value)?).await
+        } else if !takes_text && ["combobox", "listbox"].contains(&role.as_str()) {
+            self.select(node, value, watch).await
+        } else {
+            self.fill(node, value).await
+        }
+    }
+
     pub(super) async fn fill(&self, node: NodeId, text: &str) -> ToolResult<Sent> {
         self.on_node(node, Access::Act, async |subject, _| {
             let Some(field) = subject.field(None).await? else { return Ok(None) };
@@ -149,10 +164,11 @@ impl Stage<'_> {
             if probe.call::<Option<bool>>("enterField", entering).await?.is_none() {
                 return Ok(None);
             }
-            let request = json!({ "claim": claim, "handle": subject.handle, "text": text });
+            let backspace = played_key(&Chord::parse("Backspace", &[])?, &Focus::default());
+            let request = json!({ "claim": claim, "handle": subject.handle, "text": text, "backspace": backspace });
             let trusted = if field.editor {
                 // An editor learns of the new selection from an event that comes a moment later.
-                probe.run("activity", Value::Null).await?;
+                probe.run("nextFrame", Value::Null).await?;
                 self.send(probe.call("pasteInto", request), false).await?
             } else if field.input_type.as_deref().is_none_or(|kind| TYPED_INPUTS.contains(&kind))
                 && text.lines().count() <= MOST_TYPED_LINES

@@ -5,7 +5,7 @@ use tablane_shared::calls::Modifier;
 use tablane_shared::error::{ErrorCode, ToolResult};
 use tablane_shared::grants::Access;
 use tablane_shared::ids::NodeId;
-use tablane_shared::keys::Chord;
+use tablane_shared::keys::{Chord, Focus};
 
 use super::subject::Subject;
 use super::{Sent, Stage, aim};
@@ -34,17 +34,10 @@ pub fn key_init(chord: &Chord) -> Value {
     with_modifiers(json!({ "key": chord.key, "code": chord.code, "keyCode": chord.key_code }), &chord.modifiers)
 }
 
-/// What the browser would do on the key, by the probe's name for it.
-fn default_action(chord: &Chord) -> Option<&'static str> {
-    match chord.key.as_str() {
-        _ if chord.is_command("a") => Some("select_all"),
-        "Enter" => chord.text().map(|_| "enter"),
-        "Tab" => Some("tab"),
-        "Escape" => Some("escape"),
-        "Backspace" => Some("backspace"),
-        "Delete" => Some("delete"),
-        _ => chord.text().map(|_| "type"),
-    }
+/// A key as the probe plays it.
+pub fn played_key(chord: &Chord, focus: &Focus) -> Value {
+    let char_code = chord.text().and_then(|text| text.chars().next()).map(u32::from);
+    json!({ "init": key_init(chord), "charCode": char_code, "effect": chord.effect_on(focus) })
 }
 
 impl Stage<'_> {
@@ -75,9 +68,8 @@ impl Stage<'_> {
         }
         let input = async {
             let Some(debugger) = &self.debugger else {
-                let char_code = chord.text().and_then(|text| text.chars().next()).map(u32::from);
-                let key = json!({ "init": key_init(chord), "charCode": char_code, "byDefault": default_action(chord) });
-                return subject.frame.probe.run("playKey", key).await;
+                let focus = subject.frame.probe.call("describeFocus", Value::Null).await?;
+                return subject.frame.probe.run("playKey", played_key(chord, &focus)).await;
             };
             let key = |kind: &str| {
                 let modifiers = modifier_bits(&chord.modifiers);

@@ -30,7 +30,7 @@ use self::settle::Watch;
 use crate::browser::debugger::Debugger;
 use crate::call::Call;
 use crate::probe::Probe;
-use crate::read::frames::{self, PageFacts};
+use crate::read::frames::{Moment, Observed, OpenPage, PageFacts};
 use crate::read::landing;
 use crate::read::look::{self, Depth};
 use crate::tabs::{self, Document, Tab, TabInfo, Top};
@@ -93,7 +93,7 @@ pub async fn run(call: &Call, input: InteractInput, uploads: Vec<Upload>) -> Too
     let mut receipt = Receipt { trusted: true, settled: true, ..Receipt::default() };
     for (done, (act, step)) in (0..).zip(acts.iter().zip(input.all_steps())) {
         let count = |done| input.steps.as_ref().map(|_| done);
-        let outcome = stage.run_step(act, step.on_dialog).await;
+        let outcome = stage.run_step(act, step.on_dialog, acts.get(done as usize + 1)).await;
         receipt = merged(receipt, outcome.map_err(|error| ToolError { steps_done: count(done), ..error })?);
         receipt.steps_done = count(done + 1);
         agents::note_action(tab.id, &call.agent);
@@ -138,19 +138,19 @@ impl Stage<'_> {
         Ok(())
     }
 
-    async fn run_step(&self, act: &Act, on_dialog: Option<DialogAnswer>) -> ToolResult<Receipt> {
-        let receipt = self.perform(act, on_dialog).await?;
+    async fn run_step(&self, act: &Act, on_dialog: Option<DialogAnswer>, next: Option<&Act>) -> ToolResult<Receipt> {
+        let receipt = self.perform(act, on_dialog, next).await?;
         match act {
             Act::Fill { node, submit: true, .. } if !self.is_interrupted(&receipt) => {
                 let enter = Act::Press { node: Some(*node), chord: Chord::enter() };
-                Ok(merged(receipt, self.perform(&enter, on_dialog).await?))
+                Ok(merged(receipt, self.perform(&enter, on_dialog, next).await?))
             }
             _ => Ok(receipt),
         }
     }
 
-    async fn perform(&self, act: &Act, on_dialog: Option<DialogAnswer>) -> ToolResult<Receipt> {
-        let watch = Watch::begin(self, on_dialog);
+    async fn perform(&self, act: &Act, on_dialog: Option<DialogAnswer>, next: Option<&Act>) -> ToolResult<Receipt> {
+        let mut watch = Watch::begin(self, on_dialog);
         let sent = match act {
             Act::FollowLink(node) => return self.follow(*node).await,
             Act::CloseTab => return window::close(self.call, self.tab).await.map(|closed| closed.receipt),
@@ -160,6 +160,7 @@ impl Stage<'_> {
             Act::Fill { node, text, .. } => self.fill(*node, text).await,
             Act::Select { node, option } => self.select(*node, option, &watch).await,
             Act::Check { node, on } => self.check(*node, *on).await,
+            Act::Set { node, value } => self.set(*node, value, &watch).await,
             Act::Upload { node, files } => self.upload(*node, files).await,
             Act::Press { node, chord } => self.press(*node, chord).await,
             Act::ScrollIntoView(node) => self.scroll_into_view(*node).await,
@@ -169,6 +170,7 @@ impl Stage<'_> {
             Act::Resize { width, height } => window::resize(self.call, self.tab, *width, *height).await,
             Act::Eval(script) => self.evaluate(script).await,
         }?;
+        watch.is_between_fields = act.only_sets_a_field() && next.is_some_and(Act::only_sets_a_field);
         let mut receipt = watch.settle(sent.probe.as_ref().unwrap_or(&self.probe), sent.receipt).await?;
         if let Some(expectation) = sent.expectation.filter(|_| !self.is_interrupted(&receipt)) {
             receipt.value = expectation.verify().await?;
@@ -192,8 +194,10 @@ impl Stage<'_> {
         Ok(outcome)
     }
 
-    async fn observe(&self, target: Option<&Target>) -> ToolResult<frames::Observed> {
-        frames::observe(self.tab, &self.top, &self.document, &self.probe, target).await
+    async fn observe(&self, target: Option<&Target>) -> ToolResult<Observed> {
+        OpenPage { tab: self.tab, top: &self.top, document: &self.document, probe: &self.probe }
+            .observe_at(Moment::Now, target)
+            .await
     }
 
     fn is_interrupted(&self, receipt: &Receipt) -> bool {

@@ -31,6 +31,8 @@ pub struct Watch<'a> {
     last_request: u32,
     /// The last navigation that is not this step's doing.
     last_navigation: u32,
+    /// The step sets a field, and the next sets another.
+    pub is_between_fields: bool,
     _answering: Answering<'a>,
 }
 
@@ -56,6 +58,7 @@ impl<'a> Watch<'a> {
             began_at: now(),
             last_request,
             last_navigation,
+            is_between_fields: false,
             _answering: stage.tab.answer_dialogs_with(on_dialog),
         }
     }
@@ -71,6 +74,7 @@ impl<'a> Watch<'a> {
             mutations_before: frame.map_or(0, |frame| frame.mutations),
             for_requests: Deadline::after(REQUESTS_MS),
             for_timers: Deadline::after(TIMERS_MS),
+            for_a_frame: !self.is_between_fields,
         };
         activity::wait_until_quiet(self.stage.tab, probe, &patience).await
     }

@@ -109,8 +109,14 @@ impl Stage<'_> {
     }
 
     pub(super) fn with_fresh_lines(&self, error: ToolError) -> ToolError {
-        let options =
-            ReadOptions { view: View::Changes, scope: None, query: None, urls: false, max_tokens: FRESH_LINES_TOKENS };
+        let options = ReadOptions {
+            view: View::Changes,
+            scope: None,
+            query: None,
+            urls: false,
+            nodes: false,
+            max_tokens: FRESH_LINES_TOKENS,
+        };
         let read = |snapshot| self.document.reader.borrow_mut().read(&snapshot, &self.call.agent, &options).ok();
         match self.document.snapshot().and_then(read) {
             Some(content) if content.body.is_empty() => {

@@ -13,7 +13,7 @@ use super::{Sent, Stage};
 use crate::browser::debugger::{self, Debugger};
 use crate::call::Call;
 use crate::tabs::navigation::Navigation;
-use crate::tabs::{Tab, TabInfo, Top};
+use crate::tabs::{Tab, TabInfo, Top, opening};
 use crate::time::Deadline;
 use crate::{agents, bridge, browser, read};
 
@@ -49,6 +49,7 @@ pub async fn close(call: &Call, tab: &Rc<Tab>) -> ToolResult<InteractResult> {
 
 pub async fn activate(call: &Call, tab: &Tab) -> ToolResult<Sent> {
     browser::run("tabs.update", json!([tab.id, { "active": true }])).await?;
+    opening::note_in_front(tab.id);
     call.sent(true);
     Ok(done_by_the_browser())
 }

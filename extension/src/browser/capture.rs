@@ -52,14 +52,5 @@ async fn through_debugger(tab: &Tab, debugger: &Debugger, area: Option<Rect>, sc
         params["clip"] = json!({ "x": x * zoom, "y": y * zoom, "width": width * zoom, "height": height * zoom, "scale": scale / zoom });
         params["captureBeyondViewport"] = json!(true);
     }
-    // A background tab draws nothing to capture unless something is watching it.
-    let watch = !TabInfo::of(tab.id).await?.active;
-    if watch {
-        drop(debugger.run("Page.startScreencast", json!({ "maxWidth": 16, "maxHeight": 16 })));
-    }
-    let captured = debugger.call::<Captured>("Page.captureScreenshot", params).await;
-    if watch {
-        drop(debugger.run("Page.stopScreencast", json!({})));
-    }
-    Ok(captured?.data)
+    Ok(debugger.call::<Captured>("Page.captureScreenshot", params).await?.data)
 }

@@ -11,7 +11,7 @@ use wasm_bindgen_futures::spawn_local;
 
 use super::{Listener, Refusal, call, from_js, has, lookup, run, send};
 use crate::bridge;
-use crate::tabs::{self, Tab};
+use crate::tabs::{self, Tab, TabInfo};
 use crate::time::sleep;
 
 /// While it is attached, the browser shows a banner to the operator.
@@ -20,6 +20,7 @@ const LET_GO_AFTER_MS: u32 = 3000;
 #[derive(Default)]
 pub struct Attachment {
     attached: bool,
+    is_cast: bool,
     holders: u32,
     uses: u32,
     /// An emulated size lasts only while the debugger is attached.
@@ -49,11 +50,16 @@ impl Debugger {
         let debugger = Self(tab.clone());
         if !tab.state().debugger.attached {
             run("debugger.attach", json!([{ "tabId": tab.id }, "1.3"])).await.ok()?;
-            tab.update(|state| state.debugger.attached = true);
+            tab.update(|state| (state.debugger.attached, state.debugger.is_cast) = (true, false));
             // A dialog can be answered only if the domain was on before it opened.
             drop(debugger.run("Page.enable", json!({})));
             // Without it a tab that is not shown draws no frames, and a headed browser drops its input.
             debugger.run("Emulation.setFocusEmulationEnabled", json!({ "enabled": true })).await.ok()?;
+        }
+        // Frames that nothing shows come ten a second, and cannot be captured. A tiny screencast shows them.
+        if !tab.state().debugger.is_cast && TabInfo::of(tab.id).await.is_ok_and(|info| !info.active) {
+            drop(debugger.run("Page.startScreencast", json!({ "maxWidth": 16, "maxHeight": 16 })));
+            tab.update(|state| state.debugger.is_cast = true);
         }
         Some(debugger)
     }

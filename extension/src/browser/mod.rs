@@ -53,6 +53,16 @@ pub fn is_firefox() -> bool {
     has("runtime.getBrowserInfo")
 }
 
+pub fn is_headless_chromium() -> bool {
+    let agent = field(&field(&js_sys::global(), "navigator"), "userAgent");
+    agent.as_string().is_some_and(|agent| agent.contains("HeadlessChrome"))
+}
+
+/// In Chromium an isolated tab has a background of its own.
+pub fn is_isolated() -> bool {
+    lookup("extension.inIncognitoContext").is_truthy()
+}
+
 pub fn to_js(value: &Value) -> JsValue {
     JSON::parse(&value.to_string()).expect("serde_json writes valid JSON")
 }

@@ -58,15 +58,22 @@ pub struct Observed {
 
 /// A frame's facts as the probe packs them.
 #[derive(Deserialize)]
-pub struct Report {
+struct Packed {
     serial: u32,
     numbers: String,
     strings: String,
 }
 
+/// The probe sends no other while it finds that this one still holds.
+#[derive(Clone)]
+pub struct Report {
+    serial: u32,
+    facts: FrameFacts,
+}
+
 #[derive(Deserialize)]
 struct Collected {
-    report: Option<Report>,
+    report: Option<Packed>,
     page: PageFacts,
     work: Option<Work>,
     fingerprint: Option<Fingerprint>,
@@ -98,6 +105,21 @@ struct Child {
     place: Place,
 }
 
+/// A tab's top document, with the probe in it.
+#[derive(Clone, Copy)]
+pub struct OpenPage<'a> {
+    pub tab: &'a Tab,
+    pub top: &'a Top,
+    pub document: &'a Document,
+    pub probe: &'a Rc<Probe>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Moment {
+    Now,
+    ContentLoaded,
+}
+
 struct Collector<'a> {
     moment: Moment,
     tab: &'a Tab,
@@ -109,39 +131,23 @@ struct Collector<'a> {
     fingerprint: RefCell<Option<Fingerprint>>,
 }
 
-pub async fn observe(
-    tab: &Tab,
-    top: &Top,
-    document: &Document,
-    probe: &Rc<Probe>,
-    target: Option<&Target>,
-) -> ToolResult<Observed> {
-    observe_from(Moment::Now, tab, top, document, probe, target).await
-}
+impl OpenPage<'_> {
+    pub async fn observe(self) -> ToolResult<Observed> {
+        self.observe_at(Moment::Now, None).await
+    }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Moment {
-    Now,
-    ContentLoaded,
-}
-
-pub async fn observe_from(
-    moment: Moment,
-    tab: &Tab,
-    top: &Top,
-    document: &Document,
-    probe: &Rc<Probe>,
-    target: Option<&Target>,
-) -> ToolResult<Observed> {
-    let (listed, frames, fingerprint) = Default::default();
-    let collector = Collector { moment, tab, document, target, listed, frames, fingerprint };
-    let site = probe.origin.clone().filter(|_| urls::is_blank(&top.url)).unwrap_or(top.url.clone());
-    let root = Child { id: 0, key: top.key.clone(), probe: probe.clone(), site, place: Place::default() };
-    let (tree, page, work) = collector.collect(&root, None).await?;
-    let snapshot = document.reader.borrow_mut().observe(tree);
-    document.latest.replace(Some((snapshot.clone(), collector.frames.take())));
-    document.title.replace(page.title.clone());
-    Ok(Observed { snapshot, page, work, fingerprint: collector.fingerprint.take() })
+    pub async fn observe_at(self, moment: Moment, target: Option<&Target>) -> ToolResult<Observed> {
+        let Self { tab, top, document, probe } = self;
+        let (listed, frames, fingerprint) = Default::default();
+        let collector = Collector { moment, tab, document, target, listed, frames, fingerprint };
+        let site = probe.origin.clone().filter(|_| urls::is_blank(&top.url)).unwrap_or(top.url.clone());
+        let root = Child { id: 0, key: top.key.clone(), probe: probe.clone(), site, place: Place::default() };
+        let (tree, page, work) = collector.collect(&root, None).await?;
+        let snapshot = document.reader.borrow_mut().observe(tree);
+        document.latest.replace(Some((snapshot.clone(), collector.frames.take())));
+        document.title.replace(page.title.clone());
+        Ok(Observed { snapshot, page, work, fingerprint: collector.fingerprint.take() })
+    }
 }
 
 impl Collector<'_> {
@@ -159,12 +165,17 @@ impl Collector<'_> {
         });
         let Collected { report, page, work, fingerprint } =
             frame.probe.call_by(Deadline::after(COLLECT_MS), "collect", options).await?;
-        let report = report.map(Rc::new).or(held).ok_or_else(crate::probe::page_left)?;
+        let report = match report {
+            Some(Packed { serial, numbers, strings }) => {
+                Report { serial, facts: FrameFacts::decode(&numbers, &strings)? }
+            }
+            None => held.ok_or_else(crate::probe::page_left)?,
+        };
         if fingerprint.is_some() {
             self.fingerprint.replace(fingerprint);
         }
         let (probe, site) = (frame.probe.clone(), frame.site.clone());
-        let facts = FrameFacts::decode(&report.numbers, &report.strings)?;
+        let facts = report.facts.clone();
         self.frames.borrow_mut().push(Frame { key, probe, site, mutations: page.mutations, report, owner });
         let slots = facts.frame_slots();
         let children = if slots.is_empty() { Vec::new() } else { Box::pin(self.fill(frame, key, &slots)).await };

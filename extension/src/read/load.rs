@@ -1,14 +1,11 @@
 //! Many pages fetch their styles, frames or content after DOMContentLoaded. A first look waits briefly for those.
 
-use std::rc::Rc;
-
 use tablane_shared::error::ToolResult;
 
-use super::frames::{self, Observed};
+use super::frames::{Observed, OpenPage};
 use crate::activity::{self, Patience, Work};
 use crate::browser::requests::FETCH;
-use crate::probe::Probe;
-use crate::tabs::{Document, Tab, TabState, Top};
+use crate::tabs::TabState;
 use crate::time::Deadline;
 
 /// How long the first look waits, and how long if the page shows next to nothing meanwhile.
@@ -17,10 +14,7 @@ const UNFINISHED_MS: u32 = 3000;
 const SOON_MS: f64 = 1000.0;
 
 pub struct Load<'a> {
-    pub tab: &'a Tab,
-    pub top: &'a Top,
-    pub document: &'a Document,
-    pub probe: &'a Rc<Probe>,
+    pub page: OpenPage<'a>,
     pub is_first: bool,
     pub lacks_styles: bool,
 }
@@ -30,9 +24,9 @@ impl Load<'_> {
     pub async fn complete(&self, mut observed: Observed, deadline: Deadline) -> ToolResult<(Observed, bool)> {
         let for_requests = deadline.at_most(if self.is_first { LOAD_REQUESTS_MS } else { 0 });
         // What came during the look may have been missed, and a frame's own frames are known only once it is read.
-        while !for_requests.passed() && (!self.is_dressed(&self.tab.state()) || self.has_missed(&observed)) {
-            self.tab.wait(for_requests, |state| self.is_dressed(state)).await?;
-            observed = self.observe().await?;
+        while !for_requests.passed() && (!self.is_dressed(&self.page.tab.state()) || self.has_missed(&observed)) {
+            self.page.tab.wait(for_requests, |state| self.is_dressed(state)).await?;
+            observed = self.page.observe().await?;
         }
         let has_work =
             observed.work.as_ref().is_some_and(|work| !work.is_idle()) || self.is_running(&[FETCH, "script"]);
@@ -42,21 +36,22 @@ impl Load<'_> {
             }
             true if self.is_fetching(&observed) => (for_requests, Deadline::after(0)),
             _ => {
-                let is_leaving = self.tab.state().navigation.is_pending() && observed.snapshot.looks_unfinished();
+                let is_leaving = self.page.tab.state().navigation.is_pending() && observed.snapshot.looks_unfinished();
                 let loading = is_leaving || self.expects_more(&observed);
                 return Ok((observed, loading));
             }
         };
-        let patience =
-            Patience { after_request: 0, mutations_before: observed.page.mutations, for_requests, for_timers };
-        let (activity, _) = activity::wait_until_quiet(self.tab, self.probe, &patience).await?;
-        let observed = self.observe().await?;
-        let loading = self.expects_more(&observed) || activity.leaves || self.tab.state().navigation.is_pending();
+        let patience = Patience {
+            after_request: 0,
+            mutations_before: observed.page.mutations,
+            for_requests,
+            for_timers,
+            for_a_frame: true,
+        };
+        let (activity, _) = activity::wait_until_quiet(self.page.tab, self.page.probe, &patience).await?;
+        let observed = self.page.observe().await?;
+        let loading = self.expects_more(&observed) || activity.leaves || self.page.tab.state().navigation.is_pending();
         Ok((observed, loading))
-    }
-
-    async fn observe(&self) -> ToolResult<Observed> {
-        frames::observe(self.tab, self.top, self.document, self.probe, None).await
     }
 
     fn is_dressed(&self, state: &TabState) -> bool {
@@ -64,11 +59,11 @@ impl Load<'_> {
     }
 
     fn has_missed(&self, observed: &Observed) -> bool {
-        self.tab.state().dressed_at > observed.page.at
+        self.page.tab.state().dressed_at > observed.page.at
     }
 
     fn is_running(&self, kinds: &[&str]) -> bool {
-        self.tab.state().network.is_running(kinds, 0)
+        self.page.tab.state().network.is_running(kinds, 0)
     }
 
     fn is_fetching(&self, observed: &Observed) -> bool {
@@ -77,6 +72,6 @@ impl Load<'_> {
 
     fn expects_more(&self, observed: &Observed) -> bool {
         let is_due = self.is_first && observed.work.as_ref().is_some_and(|work| work.has_timeout_within(SOON_MS));
-        is_due || self.is_fetching(observed) || !self.tab.state().loading_frames.is_empty()
+        is_due || self.is_fetching(observed) || !self.page.tab.state().loading_frames.is_empty()
     }
 }

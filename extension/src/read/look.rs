@@ -10,7 +10,7 @@ use tablane_shared::grants::Access;
 use tablane_shared::reader::Snapshot;
 use tablane_shared::urls;
 
-use super::frames::{self, Moment, PageFacts};
+use super::frames::{Moment, OpenPage, PageFacts};
 use super::load::Load;
 use crate::browser::debugger::Debugger;
 use crate::call::Call;
@@ -107,7 +107,8 @@ async fn at_document(call: &Call, tab: &Rc<Tab>, top: Top, depth: Depth, deadlin
     }
     // The collection is asked for along with the cheap question, so that it runs before the page's first paint.
     let moment = if is_first { Moment::ContentLoaded } else { Moment::Now };
-    let mut early = Box::pin(maybe_done(frames::observe_from(moment, tab, &top, &document, &probe, None)));
+    let page = OpenPage { tab, top: &top, document: &document, probe: &probe };
+    let mut early = Box::pin(maybe_done(page.observe_at(moment, None)));
     let meanwhile = async {
         if depth == Depth::Whole {
             early.as_mut().await;
@@ -123,17 +124,17 @@ async fn at_document(call: &Call, tab: &Rc<Tab>, top: Top, depth: Depth, deadlin
     }
     if !parsed {
         drop(early);
-        let observed = frames::observe(tab, &top, &document, &probe, None).await?;
+        let observed = page.observe().await?;
         return Ok(look(observed.page, Sight::Whole(observed.snapshot), true));
     }
     early.as_mut().await;
     let mut observed = early.as_mut().take_output().expect("it has just finished")?;
     // Nobody sees the automation browser's tabs, so all of them can be drawn as if shown.
     if facts.hidden && !bridge::is_live() && Debugger::attach(tab).await.is_some() {
-        probe.run("activity", Value::Null).await?;
-        observed = frames::observe(tab, &top, &document, &probe, None).await?;
+        probe.run("nextFrame", Value::Null).await?;
+        observed = page.observe().await?;
     }
-    let load = Load { tab, top: &top, document: &document, probe: &probe, is_first, lacks_styles: facts.lacks_styles };
+    let load = Load { page, is_first, lacks_styles: facts.lacks_styles };
     let (observed, loading) =
         if now() - top.arrived_at < YOUNG_MS { load.complete(observed, deadline).await? } else { (observed, false) };
     Ok(look(observed.page, Sight::Whole(observed.snapshot), loading))

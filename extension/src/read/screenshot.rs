@@ -15,7 +15,7 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, ImageBitmap, ImageEncodeOptions, OffscreenCanvas, OffscreenCanvasRenderingContext2d};
 
-use super::frames::{self, PageFacts};
+use super::frames::{OpenPage, PageFacts};
 use super::look::Look;
 use crate::browser::Refusal;
 use crate::browser::capture::{JPEG_QUALITY, capture};
@@ -156,7 +156,8 @@ async fn private_areas_now(tab: &Tab, look: &Look, had_some: bool) -> ToolResult
     if now.mutations == top.mutations && !had_some {
         return Ok(Vec::new());
     }
-    Ok(frames::observe(tab, &look.top, &look.document, &top.probe, None).await?.snapshot.private_areas())
+    let page = OpenPage { tab, top: &look.top, document: &look.document, probe: &top.probe };
+    Ok(page.observe().await?.snapshot.private_areas())
 }
 
 fn placed(element: &Element, at: &Rect) -> Element {

@@ -17,6 +17,7 @@ use super::navigation::{Navigation, Phase, Response};
 use super::{Tab, TabInfo};
 use crate::call::Call;
 use crate::probe::Probe;
+use crate::read::frames::Report;
 use crate::read::screenshot::Pictured;
 use crate::time::{Deadline, now};
 use crate::{access, bridge, browser};
@@ -81,7 +82,7 @@ pub struct Frame {
     /// The URL whose grant covers it: its own, or its creator's.
     pub site: String,
     pub mutations: u32,
-    pub report: Rc<crate::read::frames::Report>,
+    pub report: Report,
     /// The frame that holds it, and the element there.
     pub owner: Option<(FrameKey, Handle)>,
 }

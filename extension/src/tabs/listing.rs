@@ -17,6 +17,9 @@ pub async fn list(call: &Call) -> ToolResult<TabsResult> {
         opening::open(call, urls::BLANK, None).await?;
         all = TabInfo::all(json!({})).await?;
     }
+    if opening::has_bare_windows() {
+        opening::as_in_one_window(&mut all);
+    }
     let count = all.len();
     let tabs: Vec<ListedTab> = join_all(all.into_iter().map(listed)).await.into_iter().flatten().collect();
     Ok(TabsResult { withheld: count - tabs.len(), tabs, ..TabsResult::default() })

@@ -1,5 +1,6 @@
 //! Opens tabs for agents, out of the operator's way and recognisable.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use serde::Deserialize;
@@ -16,6 +17,8 @@ use crate::time::{Deadline, sleep};
 use crate::{agents, bridge};
 
 const GROUP_TITLE: &str = "Tablane";
+/// What a window with a toolbar leaves to its page.
+const BARE_WINDOW: (u32, u32) = (1280, 773);
 /// By then a new tab's own listeners are in place, and the events from before them have come.
 const EARLY_EVENTS_MS: u32 = 1000;
 
@@ -47,6 +50,25 @@ impl Drop for Container {
     }
 }
 
+/// Where nobody looks, each tab is a window of its own: painting a toolbar and a tab strip is a tenth of a load.
+pub fn has_bare_windows() -> bool {
+    !bridge::is_live() && browser::is_headless_chromium() && !browser::is_isolated()
+}
+
+thread_local! {
+/// Each bare window has an active tab, and a headless browser keeps no order among windows.
+static IN_FRONT: Cell<Option<TabId>> = Cell::default(); }
+
+pub fn note_in_front(tab: TabId) {
+    IN_FRONT.set(Some(tab));
+}
+
+/// Leaves one tab active: the one that was last opened or activated, or else the youngest.
+pub fn as_in_one_window(tabs: &mut [TabInfo]) {
+    let front = tabs.iter().map(|info| info.id).max_by_key(|id| (IN_FRONT.get() == Some(*id), id.0));
+    tabs.iter_mut().for_each(|info| info.active = Some(info.id) == front);
+}
+
 /// Starts loading `url` in a new tab.
 pub async fn open(call: &Call, url: &str, container: Option<Container>) -> ToolResult<Rc<Tab>> {
     #[derive(Deserialize)]
@@ -55,13 +77,17 @@ pub async fn open(call: &Call, url: &str, container: Option<Container>) -> ToolR
     }
 
     let is_live = bridge::is_live();
-    let others = TabInfo::all(json!({ "windowType": "normal" })).await?;
+    let others = TabInfo::all(json!({ "windowType": (!has_bare_windows()).then_some("normal") })).await?;
     let early_listeners = browser::requests::watch(None, super::events::request);
     let mut properties = json!({ "url": url });
     if let Some(store) = container.as_deref() {
         properties["cookieStoreId"] = json!(store);
     }
-    let info: TabInfo = if others.is_empty() {
+    if has_bare_windows() {
+        (properties["type"], properties["width"], properties["height"]) =
+            (json!("popup"), json!(BARE_WINDOW.0), json!(BARE_WINDOW.1));
+    }
+    let info: TabInfo = if others.is_empty() || has_bare_windows() {
         properties["focused"] = json!(!is_live);
         let Window { tabs: [info] } = browser::call("windows.create", json!([properties])).await?;
         info
@@ -93,6 +119,7 @@ pub fn adopt(call: &Call, info: &TabInfo) -> Rc<Tab> {
     tab.note_use();
     tab.update(|state| state.expected_until = Some(Deadline::after(call.navigation_ms)));
     agents::note_opened(tab.id, &call.agent);
+    note_in_front(tab.id);
     if bridge::is_live() {
         let (id, window) = (info.id, info.window_id);
         // A browser without tab groups refuses, and loses only the label.

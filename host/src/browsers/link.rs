@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use tablane_shared::error::{Effect, ErrorCode, ToolResult};
 use tablane_shared::json::to_raw;
-use tablane_shared::wire::{Browser, Call, CallId, FromAgent, Request, ToAgent};
+use tablane_shared::wire::{Browser, Call, CallId, FromAgent, Request, Terms, ToAgent};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
 
@@ -74,7 +74,7 @@ impl Link {
     }
 
     /// Dropping the call cancels it in the browser.
-    pub async fn call<T: DeserializeOwned>(&self, request: Request, navigation_ms: u32) -> ToolResult<T> {
+    pub async fn call<T: DeserializeOwned>(&self, request: Request, terms: Terms) -> ToolResult<T> {
         let effect = if request.acts() { Effect::Unknown } else { Effect::None };
         let next_step = if request.acts() { "Read the tab before you repeat anything." } else { "Try again." };
         let lost = || {
@@ -84,12 +84,12 @@ impl Link {
         let (id, label, longest) = (
             CallId(self.last_id.fetch_add(1, Ordering::Relaxed)),
             request.label(),
-            longest_wait(&request, navigation_ms),
+            longest_wait(&request, terms.navigation_ms),
         );
         let (waiter, reply) = oneshot::channel();
         self.waiting.locked().as_mut().ok_or_else(lost)?.insert(id, waiter);
         let _cancels = CancelUnlessAnswered { link: self, id };
-        let _ = self.outbox.send(FromAgent::Call { id, label, call: to_raw(&Call { navigation_ms, request }) });
+        let _ = self.outbox.send(FromAgent::Call { id, label, call: to_raw(&Call { terms, request }) });
         let stuck =
             |_| ErrorCode::Timeout.because(format!("The browser does not answer. {next_step}")).with_effect(effect);
         let data = timeout(longest, reply).await.map_err(stuck)?.map_err(|_| lost().with_effect(effect))??;

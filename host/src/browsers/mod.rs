@@ -16,7 +16,7 @@ use tablane_shared::calls::{
 use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
 use tablane_shared::ids::{Lane, TabId};
 use tablane_shared::reader::map::MapOptions;
-use tablane_shared::wire::{Request, Upload};
+use tablane_shared::wire::{Request, Terms, Upload};
 
 use self::automation::Automation;
 use self::link::Link;
@@ -26,7 +26,7 @@ use crate::server::Locked;
 pub struct Browsers {
     live: Option<Live>,
     automation: Option<Automation>,
-    navigation_ms: u32,
+    terms: Terms,
     /// The live tabs that this agent has been told of, which automation ids keep clear of.
     live_tabs: Mutex<HashSet<TabId>>,
 }
@@ -74,8 +74,8 @@ impl NamesTabs for InteractResult {
 }
 
 impl Browsers {
-    pub fn new(live: Option<Live>, automation: Option<Automation>, navigation_ms: u32) -> Self {
-        Self { live, automation, navigation_ms, live_tabs: Mutex::default() }
+    pub fn new(live: Option<Live>, automation: Option<Automation>, terms: Terms) -> Self {
+        Self { live, automation, terms, live_tabs: Mutex::default() }
     }
 
     fn live(&self) -> ToolResult<&Live> {
@@ -198,7 +198,7 @@ impl Browsers {
     }
 
     async fn send<T: NamesTabs>(&self, lane: Lane, link: &Arc<Link>, request: Request) -> ToolResult<T> {
-        let mut outcome = link.call::<T>(request, self.navigation_ms).await;
+        let mut outcome = link.call::<T>(request, self.terms).await;
         let mut live_tabs = self.live_tabs.locked();
         let mut publish = |id: TabId| match self.automation.as_ref().filter(|_| lane == Lane::Automation) {
             Some(automation) => automation.public_id(link, id, &live_tabs),

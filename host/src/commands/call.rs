@@ -62,7 +62,7 @@ pub async fn read(home: Home, options: ReadOptions) -> Result<bool> {
 }
 
 async fn run(home: Home, options: Options, tool: &str, arguments: Value) -> Result<Reply> {
-    let server = Server::new(home, options)?;
+    let server = Server::new(home, options, true)?;
     let tool = match server.tools.callable(tool) {
         Ok(tool) => tool,
         Err(error) => return Ok(error.into()),

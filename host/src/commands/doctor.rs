@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use tablane_shared::calls::{GotoInput, TabsResult};
 use tablane_shared::grants::BrowserRun;
 use tablane_shared::urls;
-use tablane_shared::wire::{ExtensionHello, FromExtension, Request, ToExtension, version_mismatch};
+use tablane_shared::wire::{ExtensionHello, FromExtension, Request, Terms, ToExtension, version_mismatch};
 
 use crate::bridge::{self, native};
 use crate::browsers::automation::find::NONE_INSTALLED;
@@ -62,7 +62,8 @@ pub async fn run(home: &Home, selection: &Selection) -> Result<bool> {
     }
     connected.problems.iter().try_for_each(|problem| report.line("live browser", Err(&problem.message)))?;
     for link in &connected.links {
-        let (client, listing) = (&link.browser.client, link.call::<TabsResult>(Request::Tabs, 0).await);
+        let terms = Terms { navigation_ms: 0, wants_nodes: false };
+        let (client, listing) = (&link.browser.client, link.call::<TabsResult>(Request::Tabs, terms).await);
         let describe = |listing: TabsResult| {
             format!(
                 "{} {}, {} tabs granted and {} not",
@@ -75,7 +76,7 @@ pub async fn run(home: &Home, selection: &Selection) -> Result<bool> {
         report.line("live browser", listing.map(describe).map_err(|error| error.message))?;
     }
 
-    let server = Server::new(home.clone(), Options::automation_only(AGENT, BrowserOptions::default()))?;
+    let server = Server::new(home.clone(), Options::automation_only(AGENT, BrowserOptions::default()), false)?;
     match server.browsers.goto(GotoInput { url: Some(urls::BLANK.to_owned()), ..GotoInput::default() }).await {
         // The live lane works without it.
         Err(error) if error.message.contains(NONE_INSTALLED) => say!("note  automation browser: {NONE_INSTALLED}")?,

@@ -50,6 +50,24 @@ enum Expression {
     Array(Vec<Expression>),
 }
 
+impl Composition {
+    /// Whether a pointer into some step's result names this field.
+    pub fn points_through(&self, field: &str) -> bool {
+        self.nodes.iter().any(|node| node.input.points_through(field))
+    }
+}
+
+impl Expression {
+    fn points_through(&self, field: &str) -> bool {
+        match self {
+            Self::Literal(_) | Self::Param(_) => false,
+            Self::Output { pointer, .. } => pointer.split('/').any(|part| part == field),
+            Self::Object(fields) => fields.iter().any(|(_, value)| value.points_through(field)),
+            Self::Array(items) => items.iter().any(|item| item.points_through(field)),
+        }
+    }
+}
+
 #[derive(Debug, PartialEq)]
 pub struct Fault {
     file: PathBuf,

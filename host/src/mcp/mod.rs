@@ -30,7 +30,7 @@ struct Handler {
 }
 
 pub async fn serve(home: Home, options: Options, json: bool) -> Result<()> {
-    let handler = Handler { server: Server::new(home, options)?, json };
+    let handler = Handler { server: Server::new(home, options, json)?, json };
     let serving = async {
         match handler.serve(transport::Stdio::start()).await {
             Ok(service) => service.waiting().await.map(drop).map_err(Into::into),

@@ -70,7 +70,7 @@ pub fn require_short_texts(spec: &ReadSpec) -> ToolResult<()> {
     for text in [&spec.wait_for, &spec.wait_gone].into_iter().flatten() {
         require(!text.trim().is_empty(), "The text to wait for is empty.")?;
     }
-    for text in [&spec.wait_for, &spec.wait_gone, &spec.query].into_iter().flatten() {
+    for text in [&spec.wait_for, &spec.wait_gone, &spec.query, &spec.region].into_iter().flatten() {
         require(
             text.chars().count() <= LONGEST_TEXT,
             &format!("A text to find or wait for has at most {LONGEST_TEXT} characters."),
@@ -82,6 +82,7 @@ pub fn require_short_texts(spec: &ReadSpec) -> ToolResult<()> {
 async fn read(context: Context, input: ReadInput) -> ToolResult<ReadResult> {
     let spec = &input.spec;
     require_short_texts(spec)?;
+    require(spec.scope.is_none() || spec.region.is_none(), "Give either scope or region.")?;
     require(
         spec.mode == Mode::Screenshot || !(spec.marks || spec.full_page),
         "marks and fullPage need mode screenshot.",

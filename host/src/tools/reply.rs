@@ -54,7 +54,8 @@ impl Reply {
         };
         let (texts, mut images, has_read) = (vec![result.render(budget)], Vec::new(), result.read().is_some());
         if let Some(read) = result.read() {
-            read.content.body.clear();
+            // These are for the text alone.
+            (read.content.body, read.content.heading_is_known) = Default::default();
             images.extend(read.screenshot.as_mut().and_then(|screenshot| screenshot.jpeg.take()));
         }
         Self { data: Box::new(move || to_data(&result)), texts, images, has_read, error: None }

@@ -16,7 +16,7 @@ pub struct InteractInput {
     pub document_id: Option<DocumentId>,
     #[serde(flatten)]
     pub step: Step,
-    /// Instead of action: several {action,nodeId,value,…} in order
+    /// Instead of action: several {action,nodeId,value,…} in order. {nodeId,value} alone sets any field
     #[schemars(length(min = 1, max = MOST_STEPS))]
     pub steps: Option<Vec<Step>>,
     #[serde(flatten)]

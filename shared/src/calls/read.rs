@@ -30,6 +30,8 @@ pub struct ReadSpec {
     #[serde(default)]
     pub mode: Mode,
     pub scope: Option<Scope>,
+    /// Only this part: a role such as main, form or dialog, or a name
+    pub region: Option<String>,
     /// Words to find anywhere on the page
     pub query: Option<String>,
     /// Default 2000
@@ -86,6 +88,7 @@ pub struct Scope {
 #[serde(rename_all = "camelCase")]
 pub struct ReadAfter {
     pub read: Option<ModeOrNone>,
+    pub region: Option<String>,
     pub query: Option<String>,
     #[schemars(range(min = LEAST_MAX_TOKENS, max = MOST_MAX_TOKENS))]
     pub max_tokens: Option<usize>,
@@ -100,17 +103,18 @@ pub enum ModeOrNone {
 }
 
 impl ReadAfter {
-    pub const NONE: Self = Self { read: Some(ModeOrNone::None), query: None, max_tokens: None };
+    pub const NONE: Self = Self { read: Some(ModeOrNone::None), region: None, query: None, max_tokens: None };
 
-    /// The read that was asked for. A `query` alone asks for a scene.
+    /// The read that was asked for. A `query` or `region` alone asks for a scene.
     pub fn spec(&self, default: Option<Mode>) -> Option<ReadSpec> {
         let mode = match self.read {
             Some(ModeOrNone::None) => return None,
             Some(ModeOrNone::Mode(mode)) => mode,
-            None if self.query.is_some() => Mode::Scene,
+            None if self.query.is_some() || self.region.is_some() => Mode::Scene,
             None => default?,
         };
-        Some(ReadSpec { mode, query: self.query.clone(), max_tokens: self.max_tokens, ..ReadSpec::default() })
+        let Self { region, query, max_tokens, .. } = self.clone();
+        Some(ReadSpec { mode, region, query, max_tokens, ..ReadSpec::default() })
     }
 
     pub fn budget(&self) -> usize {

@@ -46,6 +46,10 @@ pub struct Content {
     /// Why there is little or nothing to show.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub remark: Option<String>,
+    /// The agent's last read had this title and URL, so the text need not repeat them.
+    #[schemars(skip)]
+    #[serde(skip_serializing_if = "is_false")]
+    pub heading_is_known: bool,
     /// The text rendering, already escaped.
     #[schemars(skip)]
     #[serde(skip_serializing_if = "String::is_empty")]

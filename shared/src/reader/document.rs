@@ -49,6 +49,8 @@ pub struct ReadOptions {
     pub scope: Option<NodeId>,
     pub query: Option<String>,
     pub urls: bool,
+    /// Whether to give a scene as data too, which costs as much as its text.
+    pub nodes: bool,
     /// For the body and the notes.
     pub max_tokens: usize,
 }
@@ -65,9 +67,8 @@ struct Reading {
 #[derive(Default)]
 pub struct Document {
     ids: IdTable,
-    latest: Option<Rc<Snapshot>>,
-    /// The reports that the latest snapshot was made from.
-    latest_source: Vec<u8>,
+    /// With the reports that it was made from.
+    latest: Option<(Rc<Snapshot>, FrameTree)>,
     cursors: VecDeque<(String, Reading)>,
     cursors_made: u32,
     last_reads: VecDeque<(String, Rc<Snapshot>)>,
@@ -76,20 +77,18 @@ pub struct Document {
 impl Document {
     /// Takes in a new look at the page: assigns ids, and retires those whose element was recycled.
     pub fn observe(&mut self, tree: FrameTree) -> Rc<Snapshot> {
-        let mut source = Vec::new();
-        tree.write_source(&mut source);
-        if let Some(latest) = self.latest.as_ref().filter(|_| source == self.latest_source) {
+        if let Some((latest, _)) = self.latest.as_ref().filter(|(_, source)| *source == tree) {
             return latest.clone();
         }
-        self.latest_source = source;
-        let snapshot = Rc::new(Snapshot::new(tree));
+        let snapshot = Rc::new(Snapshot::new(&tree));
         self.ids.identify_all(&snapshot);
-        self.latest.insert(snapshot).clone()
+        self.latest = Some((snapshot.clone(), tree));
+        snapshot
     }
 
     /// `None` if the id is unknown, retired, or not in the latest snapshot.
     pub fn target(&self, node: NodeId) -> Option<Target> {
-        let snapshot = self.latest.as_ref()?;
+        let (snapshot, _) = self.latest.as_ref()?;
         snapshot.find(node).map(|node| snapshot.target(node))
     }
 
@@ -107,6 +106,8 @@ impl Document {
         let mut content = Content {
             barrier: signs::barrier(snapshot),
             loads_more: view != View::Changes && signs::loads_more(snapshot),
+            heading_is_known: view == View::Changes
+                && before.as_ref().is_some_and(|before| before.heading() == snapshot.heading()),
             remark: signs::opaque_kind(snapshot)
                 .map(|kind| format!("This document is {kind}, with no text to read. A screenshot shows it.")),
             ..Content::default()
@@ -137,7 +138,7 @@ impl Document {
         if page.lines.is_empty() {
             page = reading.remainder.take(&reading.outline, budget);
         }
-        Ok(self.finish(content, &page, reading))
+        Ok(self.finish(content, &page, reading, options))
     }
 
     pub fn map(&mut self, snapshot: &Rc<Snapshot>, agent: &str, options: &MapOptions) -> PageMap {
@@ -146,13 +147,13 @@ impl Document {
     }
 
     /// The next page of the snapshot that the cursor's first read saw. A cursor can be used again.
-    pub fn resume(&mut self, cursor: &str, max_tokens: usize) -> ToolResult<Content> {
+    pub fn resume(&mut self, cursor: &str, options: &ReadOptions) -> ToolResult<Content> {
         let stale = || ErrorCode::StaleCursor.because("That cursor is unknown or has expired. Read again without it.");
         let mut reading = self.cursors.iter().find(|entry| entry.0 == cursor).ok_or_else(stale)?.1.clone();
         let content = Content::default();
-        let budget = room(&content, &reading, max_tokens);
+        let budget = room(&content, &reading, options.max_tokens);
         let page = reading.remainder.take(&reading.outline, budget);
-        Ok(self.finish(content, &page, reading))
+        Ok(self.finish(content, &page, reading, options))
     }
 
     fn last_read(&self, agent: &str) -> Option<Rc<Snapshot>> {
@@ -173,13 +174,13 @@ impl Document {
         Rc::new(outline)
     }
 
-    fn finish(&mut self, mut content: Content, page: &Outline, reading: Reading) -> Content {
+    fn finish(&mut self, mut content: Content, page: &Outline, reading: Reading, options: &ReadOptions) -> Content {
         content.body = page.text.trim_end_matches('\n').to_owned();
         match reading.view {
             View::Regions => content.regions = Some(content::regions(page)),
             View::Text => content.text = Some(content.body.clone()),
             View::Scene | View::Changes => {
-                content.nodes = Some(content::nodes(&reading.snapshot, page));
+                content.nodes = options.nodes.then(|| content::nodes(&reading.snapshot, page));
                 content.removed = content::removed(page);
             }
         }

@@ -70,7 +70,7 @@ pub struct Dom {
 }
 
 impl Dom {
-    pub fn assemble(tree: FrameTree) -> Self {
+    pub fn assemble(tree: &FrameTree) -> Self {
         let mut dom = Self::default();
         let Viewport { width, height, .. } = tree.facts.0.viewport;
         dom.nodes.push(Node {
@@ -93,8 +93,8 @@ impl Dom {
         dom
     }
 
-    fn append_frame(&mut self, tree: FrameTree, host: Index) {
-        let report = *tree.facts.0;
+    fn append_frame(&mut self, tree: &FrameTree, host: Index) {
+        let report = &*tree.facts.0;
         let (string_shift, fact_shift, frame) = (self.strings.len(), self.facts.len(), self.frames.len() as u32);
         self.strings.push_str(&report.strings);
         self.facts.extend(report.facts.iter().map(|&(key, value)| (key, value.shifted(string_shift))));
@@ -105,16 +105,16 @@ impl Dom {
             host,
             window: Rect { x, y, width: report.viewport.width, height: report.viewport.height },
             viewport: report.viewport,
-            content_type: report.content_type,
-            url: report.url,
-            base_url: report.base_url,
-            title: report.title,
+            content_type: report.content_type.clone(),
+            url: report.url.clone(),
+            base_url: report.base_url.clone(),
+            title: report.title.clone(),
         });
         self.nodes.reserve(report.nodes.len());
         self.by_handle.reserve(report.nodes.len() / 2);
-        let mut children: FxHashMap<_, _> = tree.children.into_iter().collect();
+        let mut children: FxHashMap<_, _> = tree.children.iter().map(|(handle, content)| (*handle, content)).collect();
         let mut placed = Vec::with_capacity(report.nodes.len());
-        for raw in report.nodes {
+        for raw in &report.nodes {
             let index = self.nodes.len();
             placed.push(index);
             let parent = raw.parent.map_or(host, |parent| placed[parent as usize]);
@@ -143,14 +143,14 @@ impl Dom {
         }
     }
 
-    fn embed(&mut self, iframe: Index, content: Option<FrameContent>) {
+    fn embed(&mut self, iframe: Index, content: Option<&FrameContent>) {
         let embedded = match content {
             Some(FrameContent::Read(tree)) => {
                 let frame = self.frames.len();
                 self.append_frame(tree, iframe);
                 Embedded::Read(frame)
             }
-            Some(FrameContent::Withheld { origin }) => Embedded::Withheld(origin),
+            Some(FrameContent::Withheld { origin }) => Embedded::Withheld(origin.clone()),
             Some(FrameContent::Unavailable) | None => Embedded::Unavailable,
         };
         self.embedded.insert(iframe, embedded);

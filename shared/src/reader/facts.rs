@@ -7,6 +7,8 @@
 //!   handle, or -2 and no box;
 //! - facts until the end: node, key, value.
 
+use std::rc::Rc;
+
 use base64::Engine;
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -39,38 +41,19 @@ pub struct FrameSlot {
     pub src: String,
 }
 
+#[derive(PartialEq)]
 pub enum FrameContent {
     Read(FrameTree),
     Withheld { origin: String },
     Unavailable,
 }
 
+/// Equal trees mean an equal page.
+#[derive(PartialEq)]
 pub struct FrameTree {
     pub key: FrameKey,
     pub facts: FrameFacts,
     pub children: Vec<(Handle, FrameContent)>,
-}
-
-impl FrameTree {
-    /// Appends all that was reported, so that equal bytes mean an equal page.
-    pub(super) fn write_source(&self, out: &mut Vec<u8>) {
-        fn write(out: &mut Vec<u8>, label: u32, bytes: &[u8]) {
-            out.extend([label, bytes.len() as u32].map(u32::to_le_bytes).as_flattened());
-            out.extend(bytes);
-        }
-        write(out, self.key.0, &self.facts.0.numbers);
-        write(out, self.children.len() as u32, self.facts.0.strings.as_bytes());
-        for (handle, content) in &self.children {
-            match content {
-                FrameContent::Read(tree) => {
-                    write(out, handle.0, b"read");
-                    tree.write_source(out);
-                }
-                FrameContent::Withheld { origin } => write(out, handle.0, origin.as_bytes()),
-                FrameContent::Unavailable => write(out, handle.0, b""),
-            }
-        }
-    }
 }
 
 /// A range of bytes, or of list entries.
@@ -94,7 +77,7 @@ impl Span {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct RawNode {
     pub parent: Option<u32>,
     pub tag: Tag,
@@ -105,10 +88,17 @@ pub(super) struct RawNode {
     pub content: Span,
 }
 
-pub struct FrameFacts(pub(super) Box<Report>);
+#[derive(Clone)]
+pub struct FrameFacts(pub(super) Rc<Report>);
 
+impl PartialEq for FrameFacts {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.0, &other.0) || self.0 == other.0
+    }
+}
+
+#[derive(PartialEq)]
 pub(super) struct Report {
-    numbers: Vec<u8>,
     pub strings: String,
     pub nodes: Vec<RawNode>,
     pub facts: Vec<(Key, Span)>,
@@ -130,8 +120,7 @@ impl FrameFacts {
                  The limit holds with `scope` too. Open a smaller page, or have the site show fewer items."
             )));
         }
-        let report = decoder.report().ok_or_else(malformed)?;
-        Ok(Self(Box::new(Report { numbers: bytes, ..report })))
+        Ok(Self(Rc::new(decoder.report().ok_or_else(malformed)?)))
     }
 
     pub fn frame_slots(&self) -> Vec<FrameSlot> {
@@ -209,8 +198,7 @@ impl<'a> Decoder<'a> {
         let base_url = Url::parse(&base_url).ok();
         let mut nodes = self.nodes()?;
         let facts = self.facts(&mut nodes)?;
-        let (numbers, strings) = (Vec::new(), self.strings.to_owned());
-        Some(Report { numbers, strings, nodes, facts, viewport, content_type, url, base_url, title })
+        Some(Report { strings: self.strings.to_owned(), nodes, facts, viewport, content_type, url, base_url, title })
     }
 
     fn nodes(&mut self) -> Option<Vec<RawNode>> {

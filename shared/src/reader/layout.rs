@@ -115,7 +115,7 @@ fn find_modal(page: &Page) -> Option<Index> {
     // Otherwise a modal shows as a tinted sheet over the whole window, with a box in it or next to it.
     let is_sheet = |&node: &Index| {
         dom.is(node, Key::Position, "fixed")
-            && !dom.has(node, Key::Decorative)
+            && !dom.is_decoration(node)
             && page.sights[node].in_view
             && dom.rect(node).intersection(window).area() > window.area() * 0.9
             && (dom.has(node, Key::Opacity)

@@ -3,7 +3,7 @@
 //! | Step | Modules |
 //! |---|---|
 //! | Decode the frames and join them into one tree | `facts`, `dom` |
-//! | What can be seen, and what it is | `sight`, `roles`, `names`, `state`, gathered in `page` |
+//! | What can be seen, and what it is | `paint`, `sight`, `roles`, `names`, `state`, gathered in `page` |
 //! | How the page is divided | `records`, `clutter`, `main_content`, `layout` |
 //! | Ids | `identity`, `signature`, `volatility` |
 //! | Lines | `writer` with `shapes`, `wording` and `typesetter`, into an `outline`; from that, `search` and `changes` |
@@ -27,6 +27,7 @@ mod names;
 mod outline;
 mod page;
 mod paging;
+mod paint;
 mod ranking;
 mod records;
 mod roles;

@@ -31,7 +31,7 @@ pub struct Page {
 }
 
 impl Page {
-    pub fn new(tree: FrameTree) -> Self {
+    pub fn new(tree: &FrameTree) -> Self {
         let dom = Dom::assemble(tree);
         let sights = sight::judge(&dom);
         let roles = roles::assign(&dom, &sights);

@@ -124,10 +124,12 @@ pub fn matches(
         let line = &scene.lines[position];
         let context = contexts[position].filter(|&context| context != position);
         if let Some(context) = context.filter(|_| context != last_context) {
-            out.text.push_str("(under: ");
             let words = shortened(scene.plain(scene.lines[context].span), 120);
-            out.text.extend([&escape_line(&words), " )"]);
-            out.end_line(line.node, false);
+            // The title stands above every read.
+            if words != snapshot.heading().0 || !out.lines.is_empty() {
+                out.text.extend(["(under: ", &escape_line(&words), " )"]);
+                out.end_line(line.node, false);
+            }
         }
         last_context = contexts[position];
         push_match(&mut out, snapshot, scene, line, &query, &mut identify);
@@ -152,7 +154,10 @@ fn context_lines(snapshot: &Snapshot, scene: &Outline) -> Vec<Option<usize>> {
         if around(Role::Heading).is_some() {
             heading = Some(position);
         } else if around(Role::ColumnHeader).is_some() {
-            header = around(Role::Table).or_else(|| around(Role::Grid)).map(|table| (table, position));
+            // A table that takes clicks has another role.
+            let is_table =
+                |&up: &Index| matches!(page.roles[up], Role::Table | Role::Grid) || dom.tag(up) == Tag::Table;
+            header = dom.ancestors(line.node).take(8).find(is_table).map(|table| (table, position));
         }
         header.filter(|&(table, _)| dom.contains(table, line.node)).map(|header| header.1).or(heading)
     };

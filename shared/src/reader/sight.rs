@@ -164,7 +164,7 @@ fn carries_page(dom: &Dom, node: Index) -> bool {
 }
 
 fn own_opacity(dom: &Dom, node: Index) -> f32 {
-    if dom.has(node, Key::FadingIn) {
+    if dom.is_fading_in(node) {
         return 1.0;
     }
     let filter = dom.fact(node, Key::Filter).and_then(|filter| numbers_in(filter.split_once("opacity(")?.1).next());
@@ -255,7 +255,7 @@ fn is_empty_shape(path: &str, rect: Rect) -> bool {
 }
 
 fn backdrop_within(dom: &Dom, node: Index, outer: Option<Colour>) -> Option<Colour> {
-    if dom.has(node, Key::Picture) {
+    if dom.paints_a_picture(node) {
         return None;
     }
     let outer = match dom.fact(node, Key::ColorScheme) {
@@ -276,13 +276,13 @@ fn ink(dom: &Dom, element: Index, key: Key) -> Option<Colour> {
 }
 
 fn stands_out(dom: &Dom, element: Index, key: Key, backdrop: Option<Colour>) -> bool {
-    let Some(ink) = ink(dom, element, key).filter(|_| !dom.has(element, Key::Outlined)) else { return true };
+    let Some(ink) = ink(dom, element, key).filter(|_| !dom.has_outlined_text(element)) else { return true };
     match backdrop {
         Some(backdrop) => ink.shows_on(backdrop),
         // Transparent letters show only as a stencil for a background of their own.
         None => {
             let mut near = std::iter::once(element).chain(dom.ancestors(element)).take(4);
-            ink.alpha > LEAST_OPACITY || near.any(|up| dom.has(up, Key::Stencil))
+            ink.alpha > LEAST_OPACITY || near.any(|up| dom.is_stencil(up))
         }
     }
 }
@@ -293,7 +293,7 @@ fn hide_faint_text(dom: &Dom, faint: &[Index], sights: &mut [Sight]) {
         return;
     }
     let is_picture = |node| {
-        dom.has(node, Key::Picture)
+        dom.paints_a_picture(node)
             || matches!(dom.tag(node), Tag::Img | Tag::Video | Tag::Canvas | Tag::Svg | Tag::Iframe)
     };
     let painters: Vec<_> = dom

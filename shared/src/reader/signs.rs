@@ -174,7 +174,7 @@ pub(super) fn loads_more(snapshot: &Snapshot) -> bool {
 fn awaits_reveal(page: &Page, node: Index) -> bool {
     let (dom, rect) = (&page.dom, page.dom.rect(node));
     let is_in_flow = !matches!(dom.fact(node, Key::Position), Some("absolute" | "fixed"));
-    dom.has(node, Key::Transitions)
+    dom.has(node, Key::TransitionDuration)
         && page.sights[node].placed
         && is_in_flow
         && rect.y > dom.rect(ROOT).height

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cell::{Cell, OnceCell};
+use std::cmp::Reverse;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -63,7 +64,7 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub(super) fn new(tree: FrameTree) -> Self {
+    pub(super) fn new(tree: &FrameTree) -> Self {
         let page = Page::new(tree);
         let records = Records::find(&page);
         Self {
@@ -135,6 +136,23 @@ impl Snapshot {
         }
     }
 
+    /// The regions with this role, or else with these words in their name. One in the modal or the main content comes
+    /// first, then the largest.
+    pub fn regions_called(&self, called: &str) -> Vec<NodeId> {
+        let (dom, called) = (&self.page.dom, collapsed(called).to_lowercase());
+        let regions = || dom.all().filter(|&node| self.layout.region(node).is_some());
+        let mut found: Vec<Index> = regions().filter(|&node| self.role(node).name() == called).collect();
+        if found.is_empty() {
+            found.extend(regions().filter(|&node| self.name(node).to_lowercase().contains(&called)));
+        }
+        let foremost = self.layout.modal.unwrap_or(self.layout.main.root);
+        found.sort_by_key(|&node| {
+            let is_foremost = dom.contains(foremost, node) || dom.contains(node, foremost);
+            Reverse((is_foremost, dom.subtree(node).len()))
+        });
+        found.into_iter().filter_map(|node| self.id(node)).collect()
+    }
+
     /// Whether the visible text holds `needle`. Case counts; the amount of white space does not.
     pub fn shows_text(&self, needle: &str) -> bool {
         let (page, needle) = (&self.page, collapsed(needle));
@@ -200,6 +218,11 @@ impl Snapshot {
         panes
             .max_by_key(|&pane| dom.rect(pane).intersection(dom.rect(ROOT)).area() as u32)
             .map(|pane| dom.address(pane))
+    }
+
+    pub(super) fn heading(&self) -> (&str, &str) {
+        let top = &self.page.dom.frames[0];
+        (&top.title, &top.url)
     }
 
     pub fn viewport(&self) -> Viewport {

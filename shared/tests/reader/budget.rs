@@ -23,7 +23,7 @@ fn the_main_content_comes_before_the_chrome_which_is_folded() {
     assert!(!first.body.contains("Department 50"));
     let folds: Vec<_> = first.nodes.unwrap().into_iter().filter(|node| node.folded.is_some()).collect();
     assert_eq!(folds.iter().map(|fold| &*fold.role).collect::<Vec<_>>(), ["navigation", "main", "contentinfo"]);
-    let second = tab.document.resume(&first.cursor.unwrap(), 1000).unwrap();
+    let second = tab.document.resume(&first.cursor.unwrap(), &options(View::Scene, 1000)).unwrap();
     assert!(second.body.contains("Paragraph 60 "), "{}", second.body);
     let navigation = tab.read(&ReadOptions { scope: folds[0].node_id, ..options(View::Scene, 5000) });
     assert_eq!(navigation.body.lines().count(), 300);
@@ -41,7 +41,7 @@ fn a_cursor_pages_the_page_as_it_was_and_can_be_used_again() {
     let mut tab = Tab::new(&site());
     let cursor = tab.read(&options(View::Scene, 500)).cursor.unwrap();
     tab.becomes("<p>All gone</p>");
-    let [once, again] = [0, 1].map(|_| tab.document.resume(&cursor, 500).unwrap().body);
+    let [once, again] = [0, 1].map(|_| tab.document.resume(&cursor, &options(View::Scene, 500)).unwrap().body);
     assert!(once.contains("Paragraph"));
     assert_eq!(once, again);
 }
@@ -52,7 +52,7 @@ fn old_and_unknown_cursors_are_stale() {
     let cursor = tab.read(&options(View::Scene, 100)).cursor.unwrap();
     (0..100).for_each(|_| drop(tab.read(&options(View::Scene, 100))));
     for cursor in [&cursor, "", "nonsense"] {
-        assert_eq!(tab.document.resume(cursor, 100).unwrap_err().code, ErrorCode::StaleCursor);
+        assert_eq!(tab.document.resume(cursor, &options(View::Scene, 100)).unwrap_err().code, ErrorCode::StaleCursor);
     }
 }
 

@@ -114,7 +114,7 @@ pub fn tree(html: &str) -> FrameTree {
 }
 
 pub fn options(view: View, max_tokens: usize) -> ReadOptions {
-    ReadOptions { view, scope: None, query: None, urls: false, max_tokens }
+    ReadOptions { view, scope: None, query: None, urls: false, nodes: true, max_tokens }
 }
 
 pub fn repeat(count: usize, item: impl Fn(usize) -> String) -> String {
@@ -157,7 +157,7 @@ impl Tab {
     pub fn pages(&mut self, options: &ReadOptions) -> Vec<Content> {
         let mut pages = vec![self.read(options)];
         while let Some(cursor) = pages.last().unwrap().cursor.clone() {
-            pages.push(self.document.resume(&cursor, options.max_tokens).unwrap());
+            pages.push(self.document.resume(&cursor, options).unwrap());
         }
         pages
     }

@@ -57,10 +57,11 @@ fn changes_tell_what_came_went_changed_and_moved() {
     assert_eq!(tab.snapshot.change_from(&first), Extent::Minor);
     let changes = tab.whole(View::Changes);
     assert_eq!(changes.body, "moved: One\nchanged: [Q](2 textbox =\"tea\")\n+ [Undo](3 button)\ngone: Draft");
+    assert!(changes.heading_is_known);
     assert_eq!(changes.removed.unwrap(), ["Draft"]);
     assert_eq!(tab.whole(View::Changes).notes(), ["Nothing has changed."]);
     let other = tab.document.read(&tab.snapshot, "other", &options(View::Changes, 2000)).unwrap();
-    assert!(other.body.starts_with("Two\nThree"), "each agent has its own last read");
+    assert!(other.body.starts_with("Two\nThree") && !other.heading_is_known, "each agent has its own last read");
     tab.becomes(&unmarked_site());
     assert_eq!(tab.snapshot.change_from(&first), Extent::Major);
 }
@@ -68,7 +69,7 @@ fn changes_tell_what_came_went_changed_and_moved() {
 #[test]
 fn a_query_finds_a_row_with_its_header_and_gives_its_text_an_id() {
     let rows = repeat(500, |n| format!("<tr><td h={}>Order {n}</td><td><a href=/{n}>Open</a></td></tr>", n + 1));
-    let mut tab = Tab::new(&format!("<table><tr><th>What</th><th>Do</th></tr>{rows}</table>"));
+    let mut tab = Tab::new(&format!("<table onclick><tr><th>What</th><th>Do</th></tr>{rows}</table>"));
     let found = tab.query("order 42");
     assert_eq!(found.body, "(under: What Do )\n[Order 42](502 text) | [Open](44 https://site.test/42)");
     assert_eq!(tab.document.target("502".parse().unwrap()).unwrap().handle, Handle(43));

@@ -28,6 +28,11 @@ pub fn prepare(command: &mut Command, scratch: &Scratch, settings: &Settings) ->
     let preferences = json!({
         "marionette.port": 0,
         "browser.tabs.closeWindowWithLastTab": false,
+        // Start-up work for pages that nobody opens.
+        "browser.newtabpage.enabled": false,
+        "browser.newtab.preload": false,
+        "browser.startup.homepage.abouthome_cache.enabled": false,
+        "extensions.formautofill.available": "off",
         "browser.download.folderList": 2,
         "browser.download.dir": settings.home.downloads(),
         "browser.download.open_pdf_attachments_inline": false,

@@ -55,7 +55,7 @@ pub fn find(page: &Page) -> Vec<Sighting> {
         let before =
             text[text.floor_char_boundary(sum.span.start.saturating_sub(CONTEXT_BYTES))..sum.span.start].to_lowercase();
         let after = text[sum.span.end..text.ceil_char_boundary(sum.span.end + CONTEXT_BYTES)].to_lowercase();
-        let is_struck = |up| matches!(dom.tag(up), Tag::S | Tag::Del) || dom.has(up, Key::Struck);
+        let is_struck = |up| matches!(dom.tag(up), Tag::S | Tag::Del) || dom.is_struck(up);
         let is_named_former = |up: Index| {
             page.bulks[up].text <= 30
                 && dom.hinted(up, &["was", "old", "compare", "strike", "strikethrough", "crossed", "msrp", "rrp"])
