@@ -12,46 +12,6 @@ const describePage = () => ({
   mutations: mutationCount(),
 });
 
-const FIELDS_RESTORED_MS = 300;
-/** @type {Promise<unknown> | undefined} */
-let contentLoad;
-
-/** Resolves right after the page's own DOMContentLoaded listeners, and so before the browser paints what they did. */
-function afterContentLoad() {
-  return (contentLoad ??= new Promise((resolve) => {
-    const [timing] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
-    const isParsed = document.readyState === "interactive" && timing?.domContentLoadedEventEnd !== 0;
-    if (timing?.type === "back_forward" && document.readyState !== "complete") {
-      // The browser puts back what the fields held only as the load ends.
-      addEventListener("pageshow", () => nextTask().then(resolve));
-      const soon = () => setTimeout(resolve, FIELDS_RESTORED_MS);
-      return isParsed ? soon() : addEventListener("DOMContentLoaded", soon);
-    }
-    if (isParsed || document.readyState === "complete") return resolve(null);
-    // A listener that is added while the event is on its way down is the last on its way up.
-    addEventListener("DOMContentLoaded", () => (addEventListener("DOMContentLoaded", resolve), nextTask().then(resolve)), true);
-    // A load that is stopped fires no such event.
-    document.addEventListener("readystatechange", () => document.readyState === "complete" && resolve(null));
-  }));
-}
-
-async function contentLoaded() {
-  await afterContentLoad();
-  const links = /** @type {NodeListOf<HTMLLinkElement>} */ (document.querySelectorAll("link[rel=stylesheet]"));
-  const lacksStyles = [...links].some((link) => !link.sheet);
-  return { ...describePage(), leaving: askPage("leaving") === true, lacksStyles };
-}
-
-/** Pages log their form state, so what the secret fields hold is struck out here. */
-function consoleMessages() {
-  const log = askPage("messages");
-  const secrets = [...document.querySelectorAll("input")].filter((field) => field.value && isSecret(field));
-  for (const message of log?.messages ?? []) {
-    for (const { value } of secrets) message.text = String(message.text).replaceAll(value, "***");
-  }
-  return log;
-}
-
 /** @type {Record<string, (argument: any) => unknown>} */
 const commands = {
   describePage,

@@ -1,5 +1,6 @@
 //! BrowserRead: checks its guards, looks at the page, and shows what was asked for.
 
+mod entrance;
 pub mod frames;
 pub mod landing;
 mod load;

@@ -47,3 +47,13 @@ function namesSecret(name) {
     )
   );
 }
+
+/** Pages log their form state, so what the secret fields hold is struck out here. */
+function consoleMessages() {
+  const log = askPage("messages");
+  const secrets = [...document.querySelectorAll("input")].filter((field) => field.value && isSecret(field));
+  for (const message of log?.messages ?? []) {
+    for (const { value } of secrets) message.text = String(message.text).replaceAll(value, "***");
+  }
+  return log;
+}

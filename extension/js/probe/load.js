@@ -1,0 +1,37 @@
+// Tells when the page's content has loaded.
+
+const FIELDS_RESTORED_MS = 300;
+/** @type {Promise<unknown> | undefined} */
+let contentLoad;
+
+const navigationTiming = () => /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"))[0];
+
+/** Resolves right after the page's own DOMContentLoaded listeners, and so before the browser paints what they did. */
+function parsed() {
+  return new Promise((resolve) => {
+    const hasFired = document.readyState === "interactive" && navigationTiming()?.domContentLoadedEventEnd !== 0;
+    if (hasFired || document.readyState === "complete") return resolve(null);
+    // A listener that is added while the event is on its way down is the last on its way up.
+    addEventListener("DOMContentLoaded", () => (addEventListener("DOMContentLoaded", resolve), nextTask().then(resolve)), true);
+    // A load that is stopped fires no such event.
+    document.addEventListener("readystatechange", () => document.readyState === "complete" && resolve(null));
+  });
+}
+
+/** After a move in history, the browser puts back what the fields held only as the load ends. */
+function fieldsRestored() {
+  if (navigationTiming()?.type !== "back_forward" || document.readyState === "complete") return null;
+  return new Promise((resolve) => {
+    addEventListener("pageshow", () => nextTask().then(resolve));
+    setTimeout(resolve, FIELDS_RESTORED_MS);
+  });
+}
+
+const afterContentLoad = () => (contentLoad ??= parsed().then(fieldsRestored));
+
+async function contentLoaded() {
+  await afterContentLoad();
+  const links = /** @type {NodeListOf<HTMLLinkElement>} */ (document.querySelectorAll("link[rel=stylesheet]"));
+  const lacksStyles = [...links].some((link) => !link.sheet);
+  return { ...describePage(), leaving: askPage("leaving") === true, lacksStyles };
+}
