@@ -11,6 +11,7 @@
   const WATCH_MS = 10_000;
   const { stringify, parse } = JSON;
   const now = performance.now.bind(performance);
+  const clearTimer = clearTimeout.bind(window);
 
   /**
    * A proxy keeps the function's name, length and look.
@@ -83,7 +84,7 @@
     addEventListener(type, (event) => event.isTrusted && (answer.until = 0), true);
   }
 
-  /** @type {Map<unknown, {kind: string, due: number}>} What the watched action set off and is still to come. */
+  /** @type {Map<unknown, {kind: string, due: number, runNow?: () => void}>} What the watched action set off and is still to come. */
   let pending = new Map();
   /** Whether the code that runs now descends from a timer that was already going. */
   let inBackground = false;
@@ -112,7 +113,8 @@
       };
       const id = original.call(window, run, ...rest);
       const key = keyOf(id);
-      if (isWatched()) pending.set(key, { kind, due: now() + (Number(rest[0]) || 0) });
+      const runNow = () => pending.has(key) && (clearTimer(id), run(...rest.slice(1)));
+      if (isWatched()) pending.set(key, { kind, due: now() + (Number(rest[0]) || 0), runNow });
       return id;
     });
     wrap(window, stop, (original, _, [id]) => (pending.delete(keyOf(id)), original.call(window, id)));
@@ -169,6 +171,13 @@
       watchUntil = now() + WATCH_MS;
       pending = new Map();
       opened = 0;
+    },
+    /** A hidden tab holds its timeouts back for a second or more. Each gets a task of its own, as it would. */
+    runOverdue() {
+      const overdue = [...pending.values()].filter(({ kind, due }) => kind === "timeout" && due <= now());
+      const { port1, port2 } = new MessageChannel();
+      overdue.sort((first, second) => first.due - second.due).forEach(() => port2.postMessage(0));
+      port1.onmessage = () => overdue.shift()?.runNow?.();
     },
     /** @param {number} forMs */
     dismiss: (forMs) => void (answer = { until: now() + forMs, accept: false }),

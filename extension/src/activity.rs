@@ -1,7 +1,7 @@
 //! Waits for the requests, timers and mutations that a load or an action set off.
 
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use tablane_shared::error::ToolResult;
 
 use crate::probe::Probe;
@@ -120,6 +120,9 @@ pub async fn wait_until_quiet(tab: &Tab, probe: &Probe, patience: &Patience) -> 
             }
         } else if let Some(ms) = next_due {
             sleep(if activity.hidden { ms.max(LOOK_AGAIN_MS) } else { ms }).await;
+            if activity.hidden {
+                probe.send("runOverdue", Value::Null);
+            }
         } else if mutated && busy_frames < MOST_BUSY_FRAMES {
             busy_frames += 1;
         } else if has_drawn || activity.work.as_ref().is_some_and(|work| work.sees_all) {

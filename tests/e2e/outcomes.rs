@@ -162,3 +162,16 @@ fn a_tab_is_resized_and_a_script_run_only_where_allowed(browser: Browser) {
     assert_eq!(live.call("BrowserInteract", resize).is_error, browser == Browser::Firefox);
     agent.close();
 }
+
+#[test]
+fn a_hidden_tab_does_not_hold_back_the_timeout_that_an_action_set() {
+    let (home, site) = (Home::new(), Site::start());
+    home.allow("127.0.0.1", true);
+    let prefs = json!({"dom.min_background_timeout_value": 600_000, "dom.min_background_timeout_value_without_budget_throttling": 600_000});
+    let _firefox =
+        LiveBrowser::start_with(&home, Browser::Firefox, LiveOptions { prefs: Some(prefs), ..LiveOptions::default() });
+    let url = site.page("/", "<button onclick='setTimeout((word) => this.after(word), 10, `Saved`)'>Save</button>");
+    let saved = home.agent().start().open(Lane::Live, &url).click("button", "Save");
+    assert_eq!(saved["read"]["hidden"], true);
+    assert_contains(saved["read"]["nodes"].to_string(), "Saved");
+}

@@ -43,6 +43,7 @@ const commands = {
   beginAction,
   endAction,
   nextFrame,
+  runOverdue: () => askPage("runOverdue"),
   activity: async (afterFrame) => (await (afterFrame ? nextFrame() : nextTask()), activity()),
   operatorState,
   link: (handle) => linkAt(elementOf(handle)),
