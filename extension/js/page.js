@@ -70,7 +70,12 @@
   const dialogs = [];
   for (const type of ["alert", "confirm", "prompt"]) {
     wrap(window, type, (original, self, args) => {
-      if (now() > answer.until) return original.apply(self, args);
+      if (now() > answer.until) {
+        // The time that a dialog stands open is not the page's.
+        const [openedAt, result] = [now(), original.apply(self, args)];
+        watchUntil += now() - openedAt;
+        return result;
+      }
       const state = answer.accept || type === "alert" ? "accepted" : "dismissed";
       dialogs.push({ type, message: String(args[0] ?? "").slice(0, MOST_MESSAGE_LENGTH), state });
       dialogs.splice(0, dialogs.length - 10);
@@ -165,10 +170,11 @@
       }
     },
     leaving: () => [leaving, (leaving = false)][0],
-    /** @param {{forMs: number, accept: boolean}} dialogAnswer */
-    watch({ forMs, accept }) {
+    /** @param {{forMs: number, accept: boolean, resumes: boolean}} request */
+    watch({ forMs, accept, resumes }) {
       answer = { until: now() + forMs, accept };
       watchUntil = now() + WATCH_MS;
+      if (resumes) return;
       pending = new Map();
       opened = 0;
     },

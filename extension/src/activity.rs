@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tablane_shared::error::ToolResult;
+use tablane_shared::reader::Handle;
 
 use crate::probe::Probe;
 use crate::tabs::Tab;
@@ -27,6 +28,8 @@ pub struct Activity {
     pub held_back: bool,
     /// A new-tab link whose tab is left to us to open, in the background.
     pub link_to_open: String,
+    /// The field that the browser went to, in place of sending its form.
+    pub invalid_field: Option<Handle>,
     pub url: String,
     pub animation_ms: f64,
     pub work: Option<Work>,

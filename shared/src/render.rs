@@ -189,12 +189,19 @@ impl Receipt {
         }
         let mut lines: Vec<String> = self.dialog.iter().map(|dialog| dialog.line(budget)).collect();
         if self.dialog.as_ref().is_some_and(|dialog| dialog.state == DialogState::Open) {
-            text.tail.push("The page waits. Answer with action dialog, and accept true or false.".to_owned());
+            text.tail.push(
+                "The page waits. Answer with action dialog, accept true or false, and a prompt's value.".to_owned(),
+            );
         }
         if let Some(tab) = &self.new_tab {
             text.also(format!("newTab={}", tab.tab_id));
             lines.push(url_line("New tab", &tab.url, budget));
         }
+        lines.extend(
+            self.invalid_field
+                .iter()
+                .map(|field| format!("The browser found this field invalid: {}", clip_to_tokens(field, budget / 10))),
+        );
         if let Some(download) = &self.download {
             let state = if download.complete { "Downloaded" } else { "Download not finished" };
             lines.push(format!("{state}: {}", escape_line(download.path.as_deref().unwrap_or(&download.url))));
@@ -210,8 +217,8 @@ impl Receipt {
 
 impl Render for ToolError {
     fn render(&self, budget: usize) -> Text {
-        let mut text = Text::plain(format!("{} (effect={}): {}", self.code, self.effect, self.message));
-        self.steps_done.inspect(|count| text.also(format!("stepsDone={count}")));
+        let steps = self.steps_done.map(|count| format!("stepsDone={count}. ")).unwrap_or_default();
+        let mut text = Text::plain(format!("{} (effect={}): {steps}{}", self.code, self.effect, self.message));
         text.page.extend(self.observed_url.as_deref().map(|url| url_line("observedUrl", url, budget)));
         text.page.extend(self.page.as_deref().map(str::to_owned));
         // Its arguments can hold a page's URL.

@@ -258,7 +258,9 @@ fn steps_without_an_action_set_any_field_and_each_is_read_back(browser: Browser)
         browser,
         r#"<form action=/sent><input name=a aria-label=Vessel><select name=b aria-label=Berth><option>North<option>South</select>
            <input type=checkbox name=c aria-label=Power><textarea name=d aria-label=Note></textarea>
-           <input aria-label=Fickle oninput="requestAnimationFrame(() => (this.value = 'mine'))"><button>Send</button></form>"#,
+           <input aria-label=Fickle oninput="requestAnimationFrame(() => (this.value = 'mine'))"><input role=combobox aria-label=Port aria-controls=ports oninput="ports.hidden = !'Oban'.startsWith(this.value)"><input type=hidden name=e id=chosen>
+           <ul id=ports role=listbox hidden><li role=option onclick="chosen.value = 'OBN'; ports.hidden = true">Oban</ul>
+           <input type=number max=9 aria-label=Crew><button>Send</button></form>"#,
     );
     let step = |name, value| json!({"nodeId": named(&page, name), "value": value});
     let refused = page.act_err(json!({"steps": [step("Vessel", "Ada"), step("Fickle", "yours"), step("Note", "x")]}));
@@ -267,7 +269,18 @@ fn steps_without_an_action_set_any_field_and_each_is_read_back(browser: Browser)
     assert_eq!(page.act_err(json!({"steps": [step("Send", "now")]}))["effect"], "none");
 
     let send = json!({"action": "click", "nodeId": named(&page, "Send")});
-    page.act(json!({"steps": [step("Berth", "South"), step("Power", "true"), step("Note", "Late"), send]}));
+    let blocked = page.act(json!({"steps": [step("Crew", "12"), send]}));
+    assert_contains(blocked["invalidField"].as_str().unwrap(), "[Crew](");
+    assert_eq!(page.act_err(json!({"steps": [step("Port", "Atlantis")]}))["code"], "value_rejected");
+    let steps = [
+        step("Berth", "South"),
+        step("Power", "true"),
+        step("Note", "Late"),
+        step("Port", "Oban"),
+        step("Crew", "2"),
+        send,
+    ];
+    assert_eq!(page.act(json!({"steps": steps})).get("invalidField"), None);
     let sent = page.site.wait_for_request("/sent");
-    assert_eq!(["a", "b", "c", "d"].map(|name| sent.param(name).unwrap()), ["Ada", "South", "on", "Late"]);
+    assert_eq!(["a", "b", "c", "d", "e"].map(|name| sent.param(name).unwrap()), ["Ada", "South", "on", "Late", "OBN"]);
 }

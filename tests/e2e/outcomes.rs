@@ -175,3 +175,15 @@ fn a_hidden_tab_does_not_hold_back_the_timeout_that_an_action_set() {
     assert_eq!(saved["read"]["hidden"], true);
     assert_contains(saved["read"]["nodes"].to_string(), "Saved");
 }
+
+#[test]
+fn what_follows_an_answered_dialog_is_waited_for() {
+    let page = Fixture::automation(
+        Browser::Chromium,
+        "<button onclick='confirm(`Sure?`) && setTimeout(() => (document.title += `!`), 5000)'>Save</button>",
+    );
+    assert_eq!(page.click("button", "Save")["dialog"]["state"], "open");
+    assert_eq!(page.act(json!({"action": "dialog", "accept": true}))["settled"], false);
+    let in_steps = page.act(json!({"steps": [click(&page.node("button", "Save"))], "onDialog": "accept"}));
+    assert_eq!(in_steps["dialog"]["state"], "accepted");
+}

@@ -252,18 +252,23 @@ fn a_region_is_chosen_by_its_role_or_name(browser: Browser) {
     let page = Fixture::live(
         browser,
         r#"<nav aria-label="Site menu"><a href=/>Home</a></nav>
-           <main><h1>Berths</h1><p>Book a berth for the summer.<form><input aria-label=Vessel></form></main>
+           <main><h1>Berths</h1><p>Book a berth for the summer.<form><input aria-label=Vessel><fieldset><legend>Berth</legend><input aria-label=Pier></fieldset></form></main>
            <footer><form><input aria-label=Email><input aria-label=Town><button>Subscribe</button></form></footer>"#,
     );
     let read = |region: &str| rendering(&page, json!({"region": region}));
-    for (region, holds, lacks) in [("Main", "summer", "Home"), ("form", "Vessel", "Email"), ("menu", "Home", "summer")]
-    {
+    for (region, holds, lacks) in [
+        ("Main", "summer", "Home"),
+        ("form", "Vessel", "Email"),
+        ("site", "Home", "summer"),
+        ("footer", "Town", "Home"),
+        ("berth", "Pier", "Vessel"),
+    ] {
         assert_contains(read(region), holds);
         assert_lacks(read(region), lacks);
     }
-    assert_contains(read("form"), "one of 2 such regions");
+    assert_contains(read("form"), "2 regions fit");
     assert_contains(read("dialog"), "No region has that role or name");
-    assert_contains(read("dialog"), "Subscribe");
+    assert_contains(read("dialog"), "contentinfo");
 
     let reloaded = page.ok("BrowserGoto", json!({"history": "reload", "region": "navigation"}))["read"].to_string();
     assert_contains(&reloaded, "Home");

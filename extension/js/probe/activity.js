@@ -2,6 +2,8 @@
 
 /** What the page set about since the last action began. */
 let intents = { leaves: false, opensTab: false, downloads: false, heldBack: false, linkToOpen: "" };
+/** The fields that failed a check since then. @type {Set<unknown>} */
+const invalidFields = new Set();
 let rules = { keepPage: false, openLinksQuietly: false };
 /** @type {WeakSet<Animation>} */
 let earlierAnimations = new WeakSet();
@@ -19,6 +21,7 @@ function beginAction({ dialogs, ...newRules }) {
   watch(document);
   askPage("watch", dialogs);
   intents = { leaves: false, opensTab: false, downloads: false, heldBack: false, linkToOpen: "" };
+  invalidFields.clear();
   rules = newRules;
   earlierAnimations = new WeakSet(runningAnimations());
   agentActsUntil = performance.now() + 10_000;
@@ -37,6 +40,7 @@ function activity() {
     Math.max(0, Number(effect?.getComputedTiming().endTime) - Number(currentTime)) || 0;
   return {
     ...intents,
+    invalidField: invalidFields.has(focusedElement()) ? handleOf(focusedElement()) : null,
     url: location.href,
     animationMs: animations.reduce((longest, animation) => Math.max(longest, remaining(animation)), 0),
     work: askPage("work"),
@@ -73,6 +77,11 @@ function noteNavigation(event) {
     intents.heldBack = true;
   }
   queueMicrotask(() => (intents.leaves ||= !event.defaultPrevented));
+}
+
+/** A script's own check fires this too, but only the browser's refusal then moves the focus there. @param {Event} event */
+function noteInvalid({ target }) {
+  if (performance.now() < agentActsUntil) invalidFields.add(target);
 }
 
 /** Runs after the page's own handlers. @param {MouseEvent} event */

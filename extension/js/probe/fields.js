@@ -55,6 +55,7 @@ function fieldState({ handle, expected }) {
     editor: field.isContentEditable === true,
     readOnly: field.readOnly === true || element.getAttribute("aria-readonly") === "true",
     multiple: field.multiple === true,
+    hasDatalist: Boolean(field.list),
     checked: /^(checkbox|radio)$/.test(field.type) ? field.checked : aria === null ? null : aria === "true",
     value: isSecret(field) ? null : valueOf(field).toWellFormed(),
     holdsExpected: expected !== null && bare(valueOf(field)) === bare(expected),

@@ -113,6 +113,7 @@ if (globalThis.tablaneProbe?.document === document) {
   typeObserver.observe(document, { subtree: true, attributeFilter: ["type"], attributeOldValue: true });
   for (const type of GUARDED) addEventListener(type, checkEvent, true);
   addEventListener("input", noteTyping, true);
+  addEventListener("invalid", noteInvalid, true);
   addEventListener("click", noteLinkClick);
   addEventListener("tablane:dialog", sendDialogs);
   navigation.addEventListener("navigate", noteNavigation);

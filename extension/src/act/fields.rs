@@ -43,6 +43,7 @@ struct Field {
     editor: bool,
     read_only: bool,
     multiple: bool,
+    has_datalist: bool,
     checked: Option<bool>,
     /// `None` for a secret.
     value: Option<String>,
@@ -120,6 +121,9 @@ fn wrong_kind(message: &str) -> ToolError {
 
 fn no_choice(why: NoChoice, options: &[Choice]) -> ToolError {
     let message = match why {
+        NoChoice::Unknown if options.is_empty() => {
+            return ErrorCode::ValueRejected.because("No option was offered for that. To only type it, use fill.");
+        }
         NoChoice::Unknown => "No option has that label or value. The options are:",
         NoChoice::Ambiguous => "Several options have that label; give the value, or click one. The options are:",
         NoChoice::Disabled => "That option is disabled. The others are:",
@@ -138,13 +142,15 @@ fn expecting(subject: &Subject, trusted: bool, wanted: Wanted) -> Sent {
 impl Stage<'_> {
     pub(super) async fn set(&self, node: NodeId, value: &str, watch: &Watch<'_>) -> ToolResult<Sent> {
         let found = self.on_node(node, Access::Act, async |subject, target| {
-            Ok(subject.field(None).await?.map(|field| (field, target.role.clone())))
+            Ok(subject.field(None).await?.map(|field| (field, target.clone())))
         });
-        let (field, role) = found.await?;
-        let takes_text = !field.read_only && (field.editor || field.input_type.is_some() || field.tag == "textarea");
+        let (field, target) = found.await?;
         if field.checked.is_some() {
-            self.check(node, action::on_or_off(value)?).await
-        } else if !takes_text && ["combobox", "listbox"].contains(&role.as_str()) {
+            let is_named =
+                field.input_type.as_deref() == Some("radio") && value.trim().eq_ignore_ascii_case(&target.name);
+            self.check(node, is_named || action::on_or_off(value)?).await
+        } else if ["combobox", "listbox"].contains(&target.role.as_str()) && !field.has_datalist {
+            // Text that is only typed into a page's own combobox looks set, and often is not.
             self.select(node, value, watch).await
         } else {
             self.fill(node, value).await

@@ -93,8 +93,14 @@ pub async fn run(call: &Call, input: InteractInput, uploads: Vec<Upload>) -> Too
     let mut receipt = Receipt { trusted: true, settled: true, ..Receipt::default() };
     for (done, (act, step)) in (0..).zip(acts.iter().zip(input.all_steps())) {
         let count = |done| input.steps.as_ref().map(|_| done);
-        let outcome = stage.run_step(act, step.on_dialog, acts.get(done as usize + 1)).await;
-        receipt = merged(receipt, outcome.map_err(|error| ToolError { steps_done: count(done), ..error })?);
+        let outcome = stage.run_step(act, step.on_dialog.or(input.step.on_dialog), acts.get(done as usize + 1)).await;
+        let placed = |error: ToolError| match (count(done), step.node_id) {
+            (Some(done), Some(node)) => {
+                ToolError { steps_done: Some(done), message: format!("At node {node}: {}", error.message), ..error }
+            }
+            (steps_done, _) => ToolError { steps_done, ..error },
+        };
+        receipt = merged(receipt, outcome.map_err(placed)?);
         receipt.steps_done = count(done + 1);
         agents::note_action(tab.id, &call.agent);
         if stage.is_interrupted(&receipt) {
@@ -112,6 +118,7 @@ fn merged(earlier: Receipt, later: Receipt) -> Receipt {
         new_tab: later.new_tab.or(earlier.new_tab),
         value: later.value.or(earlier.value),
         scroll: later.scroll.or(earlier.scroll),
+        invalid_field: later.invalid_field.or(earlier.invalid_field),
         ..later
     }
 }
@@ -150,7 +157,7 @@ impl Stage<'_> {
     }
 
     async fn perform(&self, act: &Act, on_dialog: Option<DialogAnswer>, next: Option<&Act>) -> ToolResult<Receipt> {
-        let mut watch = Watch::begin(self, on_dialog);
+        let mut watch = Watch::begin(self, on_dialog, matches!(act, Act::AnswerDialog { .. }));
         let sent = match act {
             Act::FollowLink(node) => return self.follow(*node).await,
             Act::CloseTab => return window::close(self.call, self.tab).await.map(|closed| closed.receipt),
@@ -172,6 +179,12 @@ impl Stage<'_> {
         }?;
         watch.is_between_fields = act.only_sets_a_field() && next.is_some_and(Act::only_sets_a_field);
         let mut receipt = watch.settle(sent.probe.as_ref().unwrap_or(&self.probe), sent.receipt).await?;
+        // A page may check the field that has the focus at every change.
+        let may_submit = match act {
+            Act::Press { chord, .. } => chord.key == "Enter",
+            other => matches!(other, Act::Click { .. }),
+        };
+        receipt.invalid_field.take_if(|_| !may_submit);
         if let Some(expectation) = sent.expectation.filter(|_| !self.is_interrupted(&receipt)) {
             receipt.value = expectation.verify().await?;
         }

@@ -37,11 +37,12 @@ pub struct Watch<'a> {
 }
 
 impl<'a> Watch<'a> {
-    pub fn begin(stage: &'a Stage<'a>, on_dialog: Option<DialogAnswer>) -> Self {
+    /// `resumes` says that the step lets a stopped page go on, whose script runs before it hears of the step.
+    pub fn begin(stage: &'a Stage<'a>, on_dialog: Option<DialogAnswer>, resumes: bool) -> Self {
         let frames = stage.document.frames();
         // With the debugger, real dialogs can be held and answered. Without it, the script in the page answers them.
         let for_ms = if stage.debugger.is_some() { 0.0 } else { FOR_GOOD_MS };
-        let dialogs = json!({ "forMs": for_ms, "accept": on_dialog == Some(DialogAnswer::Accept) });
+        let dialogs = json!({ "forMs": for_ms, "accept": on_dialog == Some(DialogAnswer::Accept), "resumes": resumes });
         let rules = json!({ "dialogs": dialogs, "keepPage": stage.has_draft, "openLinksQuietly": bridge::is_live() });
         frames.iter().for_each(|frame| frame.probe.send("beginAction", rules.clone()));
         intercept_file_chooser(stage, true);
@@ -67,11 +68,14 @@ impl<'a> Watch<'a> {
         state.navigation.serial != self.last_navigation
     }
 
+    fn frame_of(&self, probe: &Probe) -> Option<&Frame> {
+        self.frames.iter().find(|frame| std::ptr::eq(&*frame.probe, probe))
+    }
+
     pub async fn quiet(&self, probe: &Probe) -> ToolResult<(Activity, bool)> {
-        let frame = self.frames.iter().find(|frame| std::ptr::eq(&*frame.probe, probe));
         let patience = Patience {
             after_request: self.last_request,
-            mutations_before: frame.map_or(0, |frame| frame.mutations),
+            mutations_before: self.frame_of(probe).map_or(0, |frame| frame.mutations),
             for_requests: Deadline::after(REQUESTS_MS),
             for_timers: Deadline::after(TIMERS_MS),
             for_a_frame: !self.is_between_fields,
@@ -104,6 +108,10 @@ impl<'a> Watch<'a> {
         receipt.settled = settled;
         if activity.held_back {
             return Err(politeness::would_lose_draft());
+        }
+        if let Some((handle, frame)) = activity.invalid_field.zip(self.frame_of(probe)) {
+            let observed = self.stage.observe(None).await.ok();
+            receipt.invalid_field = observed.and_then(|now| now.snapshot.describe_control(frame.key, handle));
         }
         if activity.leaves {
             tab.wait(Deadline::after(REPORTED_MS), |state| self.has_navigated(state) || state.dialogs.kept_the_page())

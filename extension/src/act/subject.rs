@@ -112,6 +112,7 @@ impl Stage<'_> {
         let options = ReadOptions {
             view: View::Changes,
             scope: None,
+            region: None,
             query: None,
             urls: false,
             nodes: false,

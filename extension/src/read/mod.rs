@@ -11,7 +11,7 @@ pub mod screenshot;
 use std::rc::Rc;
 
 use serde_json::{Value, json};
-use tablane_shared::calls::{MapResult, Mode, NavigationSource, Page, ReadInput, ReadResult, ReadSpec, Scope};
+use tablane_shared::calls::{MapResult, Mode, NavigationSource, Page, ReadInput, ReadResult, ReadSpec};
 use tablane_shared::error::{ErrorCode, Retry, ToolResult};
 use tablane_shared::grants::Access;
 use tablane_shared::ids::TabId;
@@ -153,10 +153,7 @@ pub async fn present(
     if let Some(scope) = &spec.scope {
         look.document.require(&scope.document_id)?;
     }
-    let (spec, remark) = narrowed_to_region(spec, look);
-    let spec = &spec;
-    (result.content.barrier, result.content.remark) =
-        (look.top.has_error_status().then_some(Barrier::ErrorPage), remark);
+    result.content.barrier = look.top.has_error_status().then_some(Barrier::ErrorPage);
     let max_tokens =
         spec.budget().saturating_sub(reserved + result.render(spec.budget()).tokens()).max(LEAST_BODY_TOKENS);
     let view = match spec.mode {
@@ -169,8 +166,15 @@ pub async fn present(
         Mode::Network => return logs::add_network(tab, spec, max_tokens, result),
     };
     let scope = spec.scope.as_ref().map(|scope| scope.node_id);
-    let options =
-        ReadOptions { view, scope, query: spec.query.clone(), urls: spec.urls, nodes: call.wants_nodes, max_tokens };
+    let options = ReadOptions {
+        view,
+        scope,
+        region: spec.region().map(str::to_owned),
+        query: spec.query.clone(),
+        urls: spec.urls,
+        nodes: call.wants_nodes,
+        max_tokens,
+    };
     let mut reader = look.document.reader.borrow_mut();
     let content = match (&spec.cursor, &look.sight) {
         (Some(cursor), _) => reader.resume(cursor, &options)?,
@@ -178,26 +182,8 @@ pub async fn present(
         (None, Sight::Opaque(statement)) => stating(statement, view),
         (None, Sight::Surface) => Content::default(),
     };
-    let remark = [result.content.remark, content.remark]
-        .into_iter()
-        .flatten()
-        .reduce(|first, second| format!("{first} {second}"));
-    result.content = Content { barrier: content.barrier.or(result.content.barrier), remark, ..content };
+    result.content = Content { barrier: content.barrier.or(result.content.barrier), ..content };
     Ok(result)
-}
-
-/// Turns `region` into a `scope`, and says so where the choice was not clear.
-fn narrowed_to_region(spec: &ReadSpec, look: &Look) -> (ReadSpec, Option<String>) {
-    let called = spec.region.as_deref().filter(|called| !called.trim().is_empty());
-    let Some((called, snapshot)) = called.zip(look.snapshot()) else { return (spec.clone(), None) };
-    let regions = snapshot.regions_called(called);
-    let remark = match regions.len() {
-        0 => Some("No region has that role or name, so the whole page was read.".to_owned()),
-        1 => None,
-        count => Some(format!("This is one of {count} such regions; mode regions lists them.")),
-    };
-    let scope = regions.first().map(|&node_id| Scope { document_id: look.document.id.clone(), node_id });
-    (ReadSpec { scope, ..spec.clone() }, remark)
 }
 
 fn stating(statement: &str, view: View) -> Content {

@@ -116,13 +116,16 @@ fn area_of(look: &Look, snapshot: &Snapshot, spec: &ReadSpec) -> ToolResult<Opti
         width: viewport.page_width.max(viewport.width).min(viewport.width * 2.0),
         height: viewport.page_height.max(viewport.height),
     };
-    let mut area = match &spec.scope {
-        Some(scope) => {
+    let mut area = match (&spec.scope, spec.region()) {
+        (Some(scope), _) => {
             let gone = || ErrorCode::StaleNode.because("The scope's node is no longer on the page. Read it again.");
             look.document.reader.borrow().target(scope.node_id).ok_or_else(gone)?.rect
         }
-        None if spec.full_page || spec.cursor.is_some() => page,
-        None => return Ok(None),
+        (None, Some(called)) => snapshot.area_of_part(called).ok_or_else(|| {
+            ErrorCode::InvalidArguments.because("No region has that role or name. Mode regions lists them.")
+        })?,
+        _ if spec.full_page || spec.cursor.is_some() => page,
+        _ => return Ok(None),
     };
     let resume_at = |cursor: &String| cursor.strip_prefix(CURSOR_PREFIX)?.parse::<u32>().ok();
     let not_ours =

@@ -33,6 +33,9 @@ pub struct ReadOptions {
     /// Show only what matches these words
     #[arg(long)]
     query: Option<String>,
+    /// Show only this part, such as main or form
+    #[arg(long)]
+    region: Option<String>,
     /// The most tokens to print, 100 to 50000 [default: 2000]
     #[arg(long, value_name = "N")]
     max_tokens: Option<u64>,
@@ -54,7 +57,7 @@ pub async fn call(home: Home, mut options: CallOptions) -> Result<bool> {
 }
 
 pub async fn read(home: Home, options: ReadOptions) -> Result<bool> {
-    let arguments = json!({ "url": options.url, "read": options.mode.to_lowercase(), "query": options.query, "maxTokens": options.max_tokens });
+    let arguments = json!({ "url": options.url, "read": options.mode.to_lowercase(), "query": options.query, "region": options.region, "maxTokens": options.max_tokens });
     let reply = run(home, Options::automation_only(AGENT, options.browser), "BrowserGoto", arguments).await?;
     let read_alone = |data: Value| data.get("read").cloned().unwrap_or(data);
     // A picture has no other way onto standard output.

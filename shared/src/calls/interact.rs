@@ -144,6 +144,8 @@ pub struct Receipt {
     pub navigation_source: Option<NavigationSource>,
     /// What a filled field shows where it reformatted the text, or what `eval` returned, as JSON.
     pub value: Option<String>,
+    /// The field that failed its check and has the focus, as when the browser refuses to send a form.
+    pub invalid_field: Option<String>,
     pub scroll: Option<ScrollPosition>,
     /// How many of `steps` ran. A navigation or an open dialog ends them early.
     pub steps_done: Option<u32>,

@@ -30,7 +30,7 @@ pub struct ReadSpec {
     #[serde(default)]
     pub mode: Mode,
     pub scope: Option<Scope>,
-    /// Only this part: a role such as main, form or dialog, or a name
+    /// Only this part: a role such as main, form or table, or its name
     pub region: Option<String>,
     /// Words to find anywhere on the page
     pub query: Option<String>,
@@ -58,6 +58,10 @@ pub struct ReadSpec {
 }
 
 impl ReadSpec {
+    pub fn region(&self) -> Option<&str> {
+        self.region.as_deref().filter(|called| !called.trim().is_empty())
+    }
+
     pub fn budget(&self) -> usize {
         self.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS)
     }

@@ -57,6 +57,11 @@ pub struct Content {
 }
 
 impl Content {
+    pub(super) fn add_remark(&mut self, remark: Option<String>) {
+        self.remark =
+            [self.remark.take(), remark].into_iter().flatten().reduce(|first, second| format!("{first} {second}"));
+    }
+
     /// Our own lines, for outside the markers.
     pub fn notes(&self) -> Vec<String> {
         let left = self.tokens_left.map(|tokens| format!(" ({tokens} tokens more)")).unwrap_or_default();

@@ -47,6 +47,8 @@ pub enum View {
 pub struct ReadOptions {
     pub view: View,
     pub scope: Option<NodeId>,
+    /// A role or a name, in place of a scope.
+    pub region: Option<String>,
     pub query: Option<String>,
     pub urls: bool,
     /// Whether to give a scene as data too, which costs as much as its text.
@@ -95,11 +97,16 @@ impl Document {
     pub fn read(&mut self, snapshot: &Rc<Snapshot>, agent: &str, options: &ReadOptions) -> ToolResult<Content> {
         let stale =
             || ErrorCode::StaleNode.because("The scope's node is no longer on the page. Read again without `scope`.");
-        let root = options.scope.map_or(Ok(ROOT), |id| snapshot.find(id).ok_or_else(stale))?;
+        let parts = options.region.as_deref().map(|called| snapshot.parts_called(called));
+        let root = match options.scope {
+            Some(id) => snapshot.find(id).ok_or_else(stale)?,
+            None => parts.iter().flatten().next().copied().unwrap_or(ROOT),
+        };
         let query = options.query.as_deref().filter(|query| !query.trim().is_empty());
         let before = self.last_read(agent).filter(|_| options.view == View::Changes);
         let view = match options.view {
             _ if query.is_some() => View::Scene,
+            _ if parts.as_ref().is_some_and(Vec::is_empty) => View::Regions,
             View::Changes if before.is_none() => View::Scene,
             view => view,
         };
@@ -112,6 +119,16 @@ impl Document {
                 .map(|kind| format!("This document is {kind}, with no text to read. A screenshot shows it.")),
             ..Content::default()
         };
+        content.add_remark(match parts.map(|parts| parts.len()) {
+            Some(0) if view == View::Regions => {
+                Some("No region has that role or name. These are the ones there are.".to_owned())
+            }
+            Some(0) => Some("No region has that role or name, so the whole page was searched.".to_owned()),
+            Some(count @ 2..) => {
+                Some(format!("{count} regions fit. This is the most prominent; give a name for another."))
+            }
+            _ => None,
+        });
         let mut outline = match (view, query, &before) {
             (_, Some(query), _) => self.search(snapshot, root, query, &mut content),
             (View::Regions, ..) => Rc::new(ranking::region_list(snapshot, root)),
@@ -170,7 +187,7 @@ impl Document {
         let mut signer = Signer::new(&snapshot.page, &snapshot.records);
         let identify = |node| self.ids.identify(snapshot, &mut signer, node);
         let (outline, remark) = search::matches(snapshot, &scene(snapshot, root), query, identify);
-        content.remark = content.remark.take().or(remark);
+        content.add_remark(remark);
         Rc::new(outline)
     }
 

@@ -4,7 +4,7 @@
 //! |---|---|
 //! | Decode the frames and join them into one tree | `facts`, `dom` |
 //! | What can be seen, and what it is | `paint`, `sight`, `roles`, `names`, `state`, gathered in `page` |
-//! | How the page is divided | `records`, `clutter`, `main_content`, `layout` |
+//! | How the page is divided | `records`, `clutter`, `main_content`, `layout`, `parts` |
 //! | Ids | `identity`, `signature`, `volatility` |
 //! | Lines | `writer` with `shapes`, `wording` and `typesetter`, into an `outline`; from that, `search` and `changes` |
 //! | The budget | `tokens`, `ranking`, `paging` |
@@ -28,6 +28,7 @@ mod outline;
 mod page;
 mod paging;
 mod paint;
+mod parts;
 mod ranking;
 mod records;
 mod roles;

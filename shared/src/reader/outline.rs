@@ -12,7 +12,7 @@ use crate::markers::escape_line;
 /// The syntax of a rendering, for a tool's description.
 pub const LEGEND: &str = "Reads are Markdown-like: `[Text](12)` is a link with nodeId 12, \
     `[Name](13 role states =\"value\")` any other node, and `[](14 end)` closes a dialog, frame or pane. \
-    Read a `folded` node by its id as scope.";
+    A `folded` node is read with scope.";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum MarkKind {

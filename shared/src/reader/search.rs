@@ -69,6 +69,12 @@ fn searchable(snapshot: &Snapshot, scene: &Outline, line: &Line) -> (String, Str
             let details = scene.slice(Span { start: mark.label.end, ..mark.span }).split_once(' ');
             extras.extend([" ", role.name(), " ", details.map_or("", |details| details.1), " "]);
             extras.push_str(dom.fact(mark.node, Key::Href).unwrap_or_default());
+            // What a field shows counts for more than the options that it could show.
+            if role.is_field()
+                && let Some(value) = state::of(page, mark.node).value
+            {
+                words.extend([" ", &value]);
+            }
             if dom.tag(mark.node) == Tag::Select {
                 state::options(page, mark.node).for_each(|option| extras.extend([" ", &option_label(page, option)]));
             }

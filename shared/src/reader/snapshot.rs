@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::cell::{Cell, OnceCell};
-use std::cmp::Reverse;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -136,23 +135,6 @@ impl Snapshot {
         }
     }
 
-    /// The regions with this role, or else with these words in their name. One in the modal or the main content comes
-    /// first, then the largest.
-    pub fn regions_called(&self, called: &str) -> Vec<NodeId> {
-        let (dom, called) = (&self.page.dom, collapsed(called).to_lowercase());
-        let regions = || dom.all().filter(|&node| self.layout.region(node).is_some());
-        let mut found: Vec<Index> = regions().filter(|&node| self.role(node).name() == called).collect();
-        if found.is_empty() {
-            found.extend(regions().filter(|&node| self.name(node).to_lowercase().contains(&called)));
-        }
-        let foremost = self.layout.modal.unwrap_or(self.layout.main.root);
-        found.sort_by_key(|&node| {
-            let is_foremost = dom.contains(foremost, node) || dom.contains(node, foremost);
-            Reverse((is_foremost, dom.subtree(node).len()))
-        });
-        found.into_iter().filter_map(|node| self.id(node)).collect()
-    }
-
     /// Whether the visible text holds `needle`. Case counts; the amount of white space does not.
     pub fn shows_text(&self, needle: &str) -> bool {
         let (page, needle) = (&self.page, collapsed(needle));
@@ -192,21 +174,25 @@ impl Snapshot {
         };
         let whole = std::iter::once(hit).chain(dom.ancestors(hit)).find(floats).unwrap_or(hit);
         let node = if page.has_content(whole) { whole } else { self.layout.modal.unwrap_or(whole) };
-        let mut line = Outline::default();
-        if !page.is_control(node) {
+        let words = (!page.is_control(node)).then(|| {
             let role = if self.role(node) == Role::Text { "element" } else { self.role(node).name() };
             let text = shortened(page.visible_text(node, 120), 120);
             let words = if text.is_empty() { control_name(page, node) } else { text };
-            line.text = format!("{role} \"{}\"", escape_line(&words));
-        }
-        for (control, id) in
-            page.controls(node).take(MAX_CONTROLS).filter_map(|control| Some((control, self.id(control)?)))
-        {
-            let details = wording::control_details(self, control);
-            line.text.push(' ');
-            line.push_node(&self.name(control), control, MarkKind::Node(id, page.roles[control]), &details);
-        }
-        line.text.trim_start().to_owned()
+            format!("{role} \"{}\"", escape_line(&words))
+        });
+        let controls = page.controls(node).take(MAX_CONTROLS).filter_map(|control| self.control_line(control));
+        words.into_iter().chain(controls).collect::<Vec<_>>().join(" ")
+    }
+
+    /// A control as a scene shows it.
+    pub fn describe_control(&self, frame: FrameKey, handle: Handle) -> Option<String> {
+        self.control_line(self.page.dom.find(frame, handle)?)
+    }
+
+    fn control_line(&self, control: Index) -> Option<String> {
+        let (mut line, kind) = (Outline::default(), MarkKind::Node(self.id(control)?, self.page.roles[control]));
+        line.push_node(&self.name(control), control, kind, &wording::control_details(self, control));
+        Some(line.text)
     }
 
     /// The pane that a wheel would scroll, where the document itself does not scroll.

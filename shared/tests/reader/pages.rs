@@ -114,7 +114,7 @@ pub fn tree(html: &str) -> FrameTree {
 }
 
 pub fn options(view: View, max_tokens: usize) -> ReadOptions {
-    ReadOptions { view, scope: None, query: None, urls: false, nodes: true, max_tokens }
+    ReadOptions { view, scope: None, region: None, query: None, urls: false, nodes: true, max_tokens }
 }
 
 pub fn repeat(count: usize, item: impl Fn(usize) -> String) -> String {

@@ -128,3 +128,15 @@ fn waiting_goes_by_the_visible_text() {
     assert!(snapshot.shows_text("Order  saved"));
     assert!(!snapshot.shows_text("order saved") && !snapshot.shows_text("Failed"));
 }
+
+#[test]
+fn a_query_puts_a_chosen_option_before_one_that_is_only_offered() {
+    let row = |n| {
+        let [open, shipped] = if n == 7 { ["", " :checked"] } else { [" :checked", ""] };
+        format!(
+            "<p>Order {n} <select title=State><option{open}>Open</option><option{shipped}>Shipped</option></select></p>"
+        )
+    };
+    let found = Tab::new(&repeat(20, row)).query("shipped").body;
+    assert!(found.lines().next().unwrap().contains("Order 7"), "{found}");
+}
