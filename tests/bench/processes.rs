@@ -21,16 +21,19 @@ pub fn extension_peak(home: &Home) -> Option<f64> {
     total(family(home).iter().filter(|process| process.runs_extensions()), "VmHWM")
 }
 
-/// The present sizes in MiB of all of Tablane's own processes, and of the extension's.
-pub fn resident(home: &Home) -> [Option<f64>; 2] {
+/// The present sizes in MiB of all of Tablane's own processes, and of each browser's for extensions.
+pub fn resident(home: &Home) -> [Option<f64>; 3] {
     let family = family(home);
+    let extensions_of =
+        |browser| family.iter().filter(move |process| process.runs_extensions() && process.runs(&[browser]));
     [
         total(family.iter().filter(|process| process.runs(&["tablane"])), "VmRSS"),
-        total(family.iter().filter(|process| process.runs_extensions()), "VmRSS"),
+        total(extensions_of("chrom"), "VmRSS"),
+        total(extensions_of("firefox"), "VmRSS"),
     ]
 }
 
-/// The same process's present size in MiB, with only its share of what it has in common with the browser's others.
+/// The present size in MiB of the process for extensions, with only its share of what it has in common with the browser's others.
 pub fn extension_share(home: &Home) -> Option<f64> {
     let family = family(home);
     let process = family.iter().find(|process| process.runs_extensions())?;

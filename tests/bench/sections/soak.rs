@@ -29,7 +29,7 @@ pub fn run(options: &Options, _: &Corpus) {
     home.allow("127.0.0.1", true);
     let _browsers = Browser::BOTH.map(|browser| LiveBrowser::start(&home, browser, &[]));
     let (total, mut random, mut kills) = (CALLS * options.rounds(), fastrand::Rng::with_seed(1), 0);
-    report::head(["Calls", "Kills", "Servers and bridges, MiB", "Chromium's extension process, MiB"]);
+    report::head(["Calls", "Kills", "Servers and bridges, MiB", "Chromium's extension process, MiB", "Firefox's, MiB"]);
     let hangs = thread::scope(|scope| {
         let (home, site, counts) = (&home, &site, &counts);
         let workers: Vec<_> =
@@ -40,8 +40,9 @@ pub fn run(options: &Options, _: &Corpus) {
             let calls = counts.calls.load(Relaxed);
             if calls * MEMORY_SAMPLES / total > sampled {
                 sampled += 1;
-                let [host, extension] = processes::resident(home).map(|size| number(size.unwrap_or_default(), 0));
-                cells!(calls, kills, host, extension);
+                let [host, chromium, firefox] =
+                    processes::resident(home).map(|size| number(size.unwrap_or_default(), 0));
+                cells!(calls, kills, host, chromium, firefox);
             } else if calls / CALLS_BETWEEN_KILLS > kills {
                 kills += 1;
                 let is_bridge =
