@@ -48,15 +48,6 @@ impl Marionette {
         self.send("WebDriver:ExecuteScript", json!({"script": format!("return ({expression})"), "args": []}))
     }
 
-    /// The same in the browser's own window, where `gBrowser` and `Services` are.
-    #[track_caller]
-    pub fn eval_privileged(&mut self, expression: &str) -> Value {
-        self.send("Marionette:SetContext", json!({"value": "chrome"}));
-        let value = self.eval(expression);
-        self.send("Marionette:SetContext", json!({"value": "content"}));
-        value
-    }
-
     #[track_caller]
     fn receive(&mut self) -> Value {
         let mut prefix = Vec::new();

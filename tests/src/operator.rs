@@ -99,14 +99,6 @@ impl OperatorTab<'_> {
         self.eval("document.body.innerText.toWellFormed()").as_str().unwrap().to_owned()
     }
 
-    pub fn bring_to_front(&self) {
-        if self.session.is_some() {
-            self.send("Page.bringToFront", json!({}));
-        } else {
-            drop(self.firefox(true));
-        }
-    }
-
     /// Waits for an element that a CSS selector matches, and clicks it with the mouse.
     #[track_caller]
     pub fn click(&self, selector: &str) {

@@ -79,7 +79,7 @@ function noteNavigation(event) {
   queueMicrotask(() => (intents.leaves ||= !event.defaultPrevented));
 }
 
-/** A script's own check fires this too, but only the browser's refusal then moves the focus there. @param {Event} event */
+/** When the browser refuses a form, it moves the focus to the first such field. @param {Event} event */
 function noteInvalid({ target }) {
   if (performance.now() < agentActsUntil) invalidFields.add(target);
 }

@@ -7,8 +7,8 @@ const MAX_CHARACTERS = 32_000_000;
 
 /** @param {string} list */
 const wordSet = (list) => new Set(list.split(/\s+/));
-const REPORTED_ATTRIBUTES = wordSet(`alt class colspan content contenteditable controls disabled draggable href id
-  itemprop label list max min multiple name onclick onmousedown open placeholder popover property readonly required
+const REPORTED_ATTRIBUTES = wordSet(`alt class colspan content contenteditable disabled draggable href id
+  itemprop label list max min multiple name onclick onmousedown open placeholder property readonly required
   role scope size src start tabindex title type autocomplete`);
 const ID_REFERENCES = wordSet("aria-labelledby aria-describedby aria-errormessage");
 const NEVER_RENDERED = wordSet("head script style template noscript link meta defs symbol desc metadata");

@@ -33,7 +33,7 @@ named_enum! {
     Tag {
         Text "#text" Other "#other" A "a" Address "address" Area "area" Article "article" Aside "aside"
         Audio "audio" Blockquote "blockquote" Body "body" Br "br" Button "button" Canvas "canvas" Caption "caption"
-        Code "code" Dd "dd" Del "del" Details "details" Dfn "dfn" Dialog "dialog" Div "div" Dl "dl" Dt "dt" Em "em"
+        Code "code" Dd "dd" Del "del" Details "details" Dfn "dfn" Dialog "dialog" Dl "dl" Dt "dt" Em "em"
         Embed "embed" Fieldset "fieldset" Figcaption "figcaption" Figure "figure" Footer "footer" Form "form"
         Frame "frame" H1 "h1" H2 "h2" H3 "h3" H4 "h4" H5 "h5" H6 "h6" Header "header" Hgroup "hgroup" Hr "hr"
         Html "html" Iframe "iframe" Img "img" Input "input" Ins "ins" Label "label" Legend "legend" Li "li"
@@ -49,18 +49,18 @@ named_enum! {
     /// An attribute or, with a colon, a computed style or a piece of live state.
     Key {
         Alt "alt" Autocomplete "autocomplete" Class "class" Colspan "colspan" Content "content"
-        Editable "contenteditable" Controls "controls" Disabled "disabled" Draggable "draggable" Href "href" Id "id"
+        Editable "contenteditable" Disabled "disabled" Draggable "draggable" Href "href" Id "id"
         Itemprop "itemprop" Label "label" List "list" Max "max" Min "min" Multiple "multiple" Name "name"
-        OnClick "onclick" OnMouseDown "onmousedown" Open "open" Placeholder "placeholder" Popover "popover"
+        OnClick "onclick" OnMouseDown "onmousedown" Open "open" Placeholder "placeholder"
         Property "property" Readonly "readonly" Required "required" Role "role" Scope "scope" Size "size" Src "src"
         Start "start" Tabindex "tabindex" Title "title" Type "type"
 
         AriaBusy "aria-busy" AriaChecked "aria-checked" AriaCurrent "aria-current" DescribedBy "aria-describedby"
         AriaDisabled "aria-disabled" ErrorMessage "aria-errormessage" AriaExpanded "aria-expanded"
         AriaHidden "aria-hidden" AriaInvalid "aria-invalid" AriaLabel "aria-label" LabelledBy "aria-labelledby"
-        AriaLevel "aria-level" AriaLive "aria-live" AriaModal "aria-modal" AriaPlaceholder "aria-placeholder"
+        AriaLevel "aria-level" AriaModal "aria-modal" AriaPlaceholder "aria-placeholder"
         AriaPressed "aria-pressed" AriaReadonly "aria-readonly" AriaRequired "aria-required"
-        AriaRowCount "aria-rowcount" AriaSelected "aria-selected" AriaSetSize "aria-setsize" AriaSort "aria-sort"
+        AriaRowCount "aria-rowcount" AriaSelected "aria-selected" AriaSetSize "aria-setsize"
         AriaValueNow "aria-valuenow" AriaValueText "aria-valuetext"
 
         After "::after" Background ":background" BackgroundClip ":background-clip"
