@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Commerce, Survey, Zone, mentions};
+use super::{Commerce, Survey, Zone, first_best, mentions, weigh};
 use crate::reader::dom::{Index, ROOT};
 use crate::reader::roles::Role;
 use crate::reader::signs::Barrier;
@@ -196,7 +196,6 @@ pub fn classify(survey: &Survey, barrier: Option<Barrier>, commerce: &Commerce) 
 
     let og_article = metadata.tag(&["og:type"]) == Some("article");
     let generator = metadata.tag(&["generator"]).unwrap_or_default().to_lowercase();
-    let weigh = |signs: &[(bool, i32)]| signs.iter().filter(|sign| sign.0).map(|sign| sign.1).sum::<i32>();
     let scores = [
         (
             PageKind::Article,
@@ -310,9 +309,6 @@ pub fn classify(survey: &Survey, barrier: Option<Barrier>, commerce: &Commerce) 
             ]),
         ),
     ];
-    scores
-        .into_iter()
-        .filter(|(_, score)| *score >= 2)
-        .reduce(|a, b| if b.1 > a.1 { b } else { a })
+    first_best(scores.into_iter().filter(|(_, score)| *score >= 2), |(_, score)| *score)
         .map_or(PageKind::Other, |(kind, _)| kind)
 }

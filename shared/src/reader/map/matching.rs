@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Product;
+use super::{Product, first_best};
 
 /// The share of the wished name's words that a product must have, and the same where its brand is the wished one.
 const LEAST_SHARE: f64 = 0.6;
@@ -72,7 +72,7 @@ pub fn best<'a>(products: impl Iterator<Item = &'a Product>, wish: &Wish) -> Opt
         let fits = has_numbers && share >= if same_brand == Some(true) { LEAST_SHARE_WITH_BRAND } else { LEAST_SHARE };
         fits.then(|| (score, Verdict { best: Some(product.clone()), within_budget, same_brand }))
     };
-    let best = products.filter_map(judge).reduce(|a, b| if b.0 > a.0 { b } else { a });
+    let best = first_best(products.filter_map(judge), |(score, _)| *score);
     Some(best.map_or(Verdict { best: None, within_budget: None, same_brand: None }, |(_, verdict)| verdict))
 }
 

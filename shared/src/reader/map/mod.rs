@@ -199,3 +199,13 @@ impl PageMap {
 fn mentions(text: &str, phrases: &[&str]) -> bool {
     phrases.iter().any(|phrase| text.contains(phrase))
 }
+
+/// The sum of the weights whose signs hold.
+fn weigh<T: Copy + std::iter::Sum>(signs: &[(bool, T)]) -> T {
+    signs.iter().filter(|sign| sign.0).map(|sign| sign.1).sum()
+}
+
+/// Unlike `max_by_key`, it takes fractions, and gives the first of equals.
+fn first_best<T, S: PartialOrd>(items: impl Iterator<Item = T>, score: impl Fn(&T) -> S) -> Option<T> {
+    items.reduce(|best, other| if score(&other) > score(&best) { other } else { best })
+}

@@ -2,7 +2,7 @@
 
 use super::metadata::Stated;
 use super::prices::{Meaning, Sighting};
-use super::{Commerce, Product, Survey, Zone, matching, mentions, money};
+use super::{Commerce, Product, Survey, Zone, first_best, matching, mentions, money, weigh};
 use crate::reader::dom::{Index, ROOT};
 use crate::reader::roles::Role;
 use crate::reader::vocabulary::{Key, Tag};
@@ -150,11 +150,8 @@ impl Shop<'_> {
                 .unwrap_or_default(),
             None => shortened(snapshot.name(link).into_owned(), MOST_NAME_BYTES),
         };
-        let linked = links()
-            .take(12)
-            .map(|link| (name_of(link), Some(link)))
-            .filter(|(name, _)| is_name(name))
-            .reduce(|a, b| if b.0.len() > a.0.len() { b } else { a });
+        let linked = links().take(12).map(|link| (name_of(link), Some(link))).filter(|(name, _)| is_name(name));
+        let linked = first_best(linked, |(name, _)| name.len());
         let first_words = || {
             dom.subtree(card)
                 .filter(|&node| !dom.is_element(node))
@@ -178,10 +175,8 @@ impl Shop<'_> {
     fn card(&self, card: Index, listed: &[Stated]) -> Option<Product> {
         let (name, link) = self.name_in(card)?;
         let prices = self.within(card);
-        let current = prices
-            .iter()
-            .filter(|price| price.meaning == Meaning::Price)
-            .reduce(|a, b| if b.font_size > a.font_size { b } else { a });
+        let current =
+            first_best(prices.iter().filter(|price| price.meaning == Meaning::Price), |price| price.font_size);
         let stated = listed
             .iter()
             .take(500)
@@ -233,8 +228,7 @@ impl Shop<'_> {
                 (is_stated(price), 2.5),
                 (survey.zones[price.node] != Zone::Chrome, 4.0),
             ];
-            signs.iter().filter(|sign| sign.0).map(|sign| sign.1).sum::<f32>() + (price.font_size / 4.0).min(9.0)
-                - (1.0 + distance(price.node) / 100.0).log2() * 1.5
+            weigh::<f32>(&signs) + (price.font_size / 4.0).min(9.0) - (1.0 + distance(price.node) / 100.0).log2() * 1.5
         };
         let candidates = self.sightings.iter().filter(|price| {
             // With no title to measure from, only a price that the metadata confirms is known to be this product's.
@@ -243,11 +237,8 @@ impl Shop<'_> {
                 && (price.stands_alone || price.is_labelled)
                 && (title.is_some() || is_stated(price))
         });
-        let current = candidates
-            .map(|price| (score(price), price))
-            .filter(|(score, _)| *score >= LEAST_PRICE_SCORE)
-            .reduce(|a, b| if b.0 > a.0 { b } else { a })
-            .map(|(_, price)| price);
+        let scored = candidates.map(|price| (score(price), price)).filter(|(score, _)| *score >= LEAST_PRICE_SCORE);
+        let current = first_best(scored, |(score, _)| *score).map(|(_, price)| price);
         let button =
             self.buy_button(ROOT, &|node| is_own(node) && node > anchor).or_else(|| self.buy_button(ROOT, is_own));
         let at = current.map_or(0, |price| self.sightings.partition_point(|other| other.node < price.node));
@@ -290,7 +281,7 @@ impl Shop<'_> {
             ),
             (title.is_some() && current.is_none() && product.availability.as_deref() == Some("out of stock"), 3),
         ];
-        (Some(product), signs.iter().filter(|sign| sign.0).map(|sign| sign.1).sum())
+        (Some(product), weigh(&signs))
     }
 
     fn reference(&self, node: Option<Index>) -> Option<u32> {
