@@ -118,8 +118,10 @@
       };
       const id = original.call(window, run, ...rest);
       const key = keyOf(id);
-      const runNow = () => pending.has(key) && (clearTimer(id), run(...rest.slice(1)));
-      if (isWatched()) pending.set(key, { kind, due: now() + (Number(rest[0]) || 0), runNow });
+      if (isWatched()) {
+        const runNow = () => pending.has(key) && (clearTimer(id), run(...rest.slice(1)));
+        pending.set(key, { kind, due: now() + (Number(rest[0]) || 0), runNow });
+      }
       return id;
     });
     wrap(window, stop, (original, _, [id]) => (pending.delete(keyOf(id)), original.call(window, id)));

@@ -173,6 +173,13 @@ impl Act {
         matches!(self, Self::Fill { submit: false, .. } | Self::Select { .. } | Self::Check { .. } | Self::Set { .. })
     }
 
+    pub fn may_submit(&self) -> bool {
+        match self {
+            Self::Press { chord, .. } => chord.key == "Enter",
+            other => matches!(other, Self::Click { .. }),
+        }
+    }
+
     /// The grant that the site must have.
     pub fn needs(&self) -> Access {
         match self {

@@ -209,7 +209,6 @@ impl Receipt {
         lines.extend(
             self.value.iter().map(|value| format!("Value: {}", clip_to_tokens(&escape_line(value), budget / 2))),
         );
-
         text.page.splice(below_heading..below_heading, lines);
         text.tail.extend(self.withheld.map(|_| WITHHELD.to_owned()));
     }

@@ -150,7 +150,7 @@ impl Stage<'_> {
 
     /// From the innermost out, each with the element that holds the one before.
     pub(super) fn frames_around(&self, frame: &Frame) -> Vec<(Frame, Handle)> {
-        let owner = |frame: &Frame| frame.owner.and_then(|(key, element)| Some((self.frame(key)?, element)));
+        let owner = |frame: &Frame| frame.owner.and_then(|(key, element)| Some((self.document.frame(key)?, element)));
         std::iter::successors(owner(frame), |(parent, _)| owner(parent)).collect()
     }
 

@@ -170,9 +170,9 @@ impl Stage<'_> {
             if probe.call::<Option<bool>>("enterField", entering).await?.is_none() {
                 return Ok(None);
             }
-            let backspace = played_key(&Chord::parse("Backspace", &[])?, &Focus::default());
-            let request = json!({ "claim": claim, "handle": subject.handle, "text": text, "backspace": backspace });
+            let mut request = json!({ "claim": claim, "handle": subject.handle, "text": text });
             let trusted = if field.editor {
+                request["backspace"] = played_key(&Chord::parse("Backspace", &[])?, &Focus::default());
                 // An editor learns of the new selection from an event that comes a moment later.
                 probe.run("nextFrame", Value::Null).await?;
                 self.send(probe.call("pasteInto", request), false).await?
@@ -259,7 +259,7 @@ impl Stage<'_> {
                 (Err(NoChoice::Unknown), Some(false)) => self.click(Place::Node(node), &Click::PLAIN).await?,
                 (Err(why), _) => return Err(no_choice(why, &choices)),
             };
-            watch.quiet(sent.probe.as_ref().unwrap_or(&self.probe)).await?;
+            watch.quiet(sent.probe.as_ref().unwrap_or(&self.probe), true).await?;
             self.observe(None).await?;
         }
     }

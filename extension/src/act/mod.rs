@@ -131,7 +131,7 @@ impl Stage<'_> {
             self.has_draft = politeness::check(self.tab).await?;
             self.url = page.url;
             // What the page did by itself since the last look is not the action's doing.
-            let is_current = self.document.frames().first().is_some_and(|top| top.mutations == page.mutations);
+            let is_current = self.document.top_frame().is_some_and(|top| top.mutations == page.mutations);
             if !is_current && !matches!(first, Act::FollowLink(_)) {
                 self.observe(None).await?;
             }
@@ -157,7 +157,7 @@ impl Stage<'_> {
     }
 
     async fn perform(&self, act: &Act, on_dialog: Option<DialogAnswer>, next: Option<&Act>) -> ToolResult<Receipt> {
-        let mut watch = Watch::begin(self, on_dialog, matches!(act, Act::AnswerDialog { .. }));
+        let watch = Watch::begin(self, act, next, on_dialog);
         let sent = match act {
             Act::FollowLink(node) => return self.follow(*node).await,
             Act::CloseTab => return window::close(self.call, self.tab).await.map(|closed| closed.receipt),
@@ -177,14 +177,7 @@ impl Stage<'_> {
             Act::Resize { width, height } => window::resize(self.call, self.tab, *width, *height).await,
             Act::Eval(script) => self.evaluate(script).await,
         }?;
-        watch.is_between_fields = act.only_sets_a_field() && next.is_some_and(Act::only_sets_a_field);
         let mut receipt = watch.settle(sent.probe.as_ref().unwrap_or(&self.probe), sent.receipt).await?;
-        // A page may check the field that has the focus at every change.
-        let may_submit = match act {
-            Act::Press { chord, .. } => chord.key == "Enter",
-            other => matches!(other, Act::Click { .. }),
-        };
-        receipt.invalid_field.take_if(|_| !may_submit);
         if let Some(expectation) = sent.expectation.filter(|_| !self.is_interrupted(&receipt)) {
             receipt.value = expectation.verify().await?;
         }

@@ -59,9 +59,9 @@ impl Stage<'_> {
                 .await;
         }
         let main = self.document.snapshot().and_then(|snapshot| snapshot.main_scroll_pane());
-        match main.and_then(|(key, handle)| Some((self.frame(key)?, handle))) {
+        match main.and_then(|(key, handle)| Some((self.document.frame(key)?, handle))) {
             Some((frame, handle)) => in_or_around(&frame, handle).await,
-            None => scroll(self.document.frames().first().ok_or_else(crate::probe::page_left)?, None).await,
+            None => scroll(&self.document.top_frame().ok_or_else(crate::probe::page_left)?, None).await,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Watches what one step sets off: a navigation, a tab, a download, a dialog, or work within the page.
 
 use serde_json::json;
+use tablane_shared::action::Act;
 use tablane_shared::calls::{Change, DialogAnswer, DialogKind, NavigationSource, NewTab, ReadSpec, Receipt};
 use tablane_shared::error::ToolResult;
 use tablane_shared::urls;
@@ -26,22 +27,23 @@ const FOR_GOOD_MS: f64 = 1e15;
 
 pub struct Watch<'a> {
     stage: &'a Stage<'a>,
+    act: &'a Act,
+    next: Option<&'a Act>,
     frames: Vec<Frame>,
     began_at: f64,
     last_request: u32,
     /// The last navigation that is not this step's doing.
     last_navigation: u32,
-    /// The step sets a field, and the next sets another.
-    pub is_between_fields: bool,
     _answering: Answering<'a>,
 }
 
 impl<'a> Watch<'a> {
-    /// `resumes` says that the step lets a stopped page go on, whose script runs before it hears of the step.
-    pub fn begin(stage: &'a Stage<'a>, on_dialog: Option<DialogAnswer>, resumes: bool) -> Self {
+    pub fn begin(stage: &'a Stage<'a>, act: &'a Act, next: Option<&'a Act>, on_dialog: Option<DialogAnswer>) -> Self {
         let frames = stage.document.frames();
         // With the debugger, real dialogs can be held and answered. Without it, the script in the page answers them.
         let for_ms = if stage.debugger.is_some() { 0.0 } else { FOR_GOOD_MS };
+        // A page that a dialog had stopped runs on before it hears of this step.
+        let resumes = matches!(act, Act::AnswerDialog { .. });
         let dialogs = json!({ "forMs": for_ms, "accept": on_dialog == Some(DialogAnswer::Accept), "resumes": resumes });
         let rules = json!({ "dialogs": dialogs, "keepPage": stage.has_draft, "openLinksQuietly": bridge::is_live() });
         frames.iter().for_each(|frame| frame.probe.send("beginAction", rules.clone()));
@@ -55,11 +57,12 @@ impl<'a> Watch<'a> {
         });
         Self {
             stage,
+            act,
+            next,
             frames,
             began_at: now(),
             last_request,
             last_navigation,
-            is_between_fields: false,
             _answering: stage.tab.answer_dialogs_with(on_dialog),
         }
     }
@@ -72,13 +75,13 @@ impl<'a> Watch<'a> {
         self.frames.iter().find(|frame| std::ptr::eq(&*frame.probe, probe))
     }
 
-    pub async fn quiet(&self, probe: &Probe) -> ToolResult<(Activity, bool)> {
+    pub async fn quiet(&self, probe: &Probe, for_a_frame: bool) -> ToolResult<(Activity, bool)> {
         let patience = Patience {
             after_request: self.last_request,
             mutations_before: self.frame_of(probe).map_or(0, |frame| frame.mutations),
             for_requests: Deadline::after(REQUESTS_MS),
             for_timers: Deadline::after(TIMERS_MS),
-            for_a_frame: !self.is_between_fields,
+            for_a_frame,
         };
         activity::wait_until_quiet(self.stage.tab, probe, &patience).await
     }
@@ -109,7 +112,10 @@ impl<'a> Watch<'a> {
         if activity.held_back {
             return Err(politeness::would_lose_draft());
         }
-        if let Some((handle, frame)) = activity.invalid_field.zip(self.frame_of(probe)) {
+        // A page may check the field that has the focus at every change.
+        if self.act.may_submit()
+            && let Some((handle, frame)) = activity.invalid_field.zip(self.frame_of(probe))
+        {
             let observed = self.stage.observe(None).await.ok();
             receipt.invalid_field = observed.and_then(|now| now.snapshot.describe_control(frame.key, handle));
         }
@@ -141,11 +147,12 @@ impl<'a> Watch<'a> {
 
     async fn quiet_in_frame_and_page(&self, probe: &Probe) -> ToolResult<(Activity, bool)> {
         let top = &*self.stage.probe;
+        let is_between_fields = self.act.only_sets_a_field() && self.next.is_some_and(Act::only_sets_a_field);
         let gone = |error| match is_cut_short(&error) {
             true => Ok((Activity { leaves: true, ..Activity::default() }, false)),
             false => Err(error),
         };
-        let (inner, settled) = self.quiet(probe).await.or_else(gone)?;
+        let (inner, settled) = self.quiet(probe, !is_between_fields).await.or_else(gone)?;
         if std::ptr::eq(probe, top) {
             return Ok((inner, settled));
         }
@@ -154,7 +161,7 @@ impl<'a> Watch<'a> {
             let requested = |state: &TabState| state.network.last_serial != self.last_request;
             self.stage.tab.wait(Deadline::after(REPORTED_MS), requested).await?;
         }
-        let (outer, outer_settled) = self.quiet(top).await.or_else(gone)?;
+        let (outer, outer_settled) = self.quiet(top, !is_between_fields).await.or_else(gone)?;
         let settled = (settled || inner.leaves) && outer_settled;
         Ok((Activity { leaves: outer.leaves, url: outer.url, ..inner }, settled))
     }

@@ -81,7 +81,7 @@ impl Stage<'_> {
     async fn subject_of(&self, node: NodeId) -> ToolResult<Option<(Subject, Target)>> {
         let current = || {
             let target = self.document.reader.borrow().target(node)?;
-            Some((self.frame(target.frame)?, target))
+            Some((self.document.frame(target.frame)?, target))
         };
         let seen = current();
         if let Some((frame, target)) = &seen
@@ -96,10 +96,6 @@ impl Stage<'_> {
         let (frame, target) = current().ok_or_else(|| self.stale(node))?;
         let print = observed.fingerprint.filter(|_| before.is_some_and(|before| before.record == target.record));
         Ok(print.map(|print| (subject(frame, &target, print), target)))
-    }
-
-    pub(super) fn frame(&self, key: FrameKey) -> Option<Frame> {
-        self.document.frames().into_iter().find(|frame| frame.key == key)
     }
 
     pub(super) fn stale(&self, node: NodeId) -> ToolError {
@@ -170,10 +166,12 @@ impl Stage<'_> {
     }
 
     pub(super) async fn focused(&self) -> ToolResult<Subject> {
-        let on_top: Option<Located> = self.probe.call("locateFocus", Value::Null).await?;
         // In a background tab of Firefox, a page is not told that the focus went into a frame of another site.
-        let is_lost = self.debugger.is_none() && on_top.is_some_and(|focus| !focus.page_has_focus);
-        let start = self.document.last_frame.get().filter(|_| is_lost);
+        let mut start = self.document.last_frame.get().filter(|_| self.debugger.is_none());
+        if start.is_some() {
+            let on_top: Option<Located> = self.probe.call("locateFocus", Value::Null).await?;
+            start = start.filter(|_| on_top.is_some_and(|focus| !focus.page_has_focus));
+        }
         self.descend(start, "locateFocus", Point { x: 0.0, y: 0.0 }).await.map(|(subject, _)| subject)
     }
 

@@ -126,7 +126,7 @@ impl Collector<'_> {
     ) -> ToolResult<(FrameTree, PageFacts, Option<Work>)> {
         let key = self.document.frame_key(&frame.key);
         let claim_for = self.target.filter(|target| target.frame == key).map(node_of);
-        let held = self.document.frames().into_iter().find(|earlier| earlier.key == key).map(|earlier| earlier.report);
+        let held = self.document.frame(key).map(|earlier| earlier.report);
         let options = json!({
             "afterLoad": self.moment == Moment::ContentLoaded && owner.is_none(), "maxElements": MAX_ELEMENTS,
             "held": held.as_ref().map(|report| report.serial), "claimFor": claim_for,

@@ -200,7 +200,7 @@ fn stating(statement: &str, view: View) -> Content {
 
 impl Look {
     async fn next_mutation(&self) {
-        match self.document.frames().first() {
+        match self.document.top_frame() {
             Some(top) => drop(top.probe.run("mutationAfter", json!(top.mutations)).await),
             None => std::future::pending().await,
         }

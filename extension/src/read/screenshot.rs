@@ -153,8 +153,7 @@ fn area_of(look: &Look, snapshot: &Snapshot, spec: &ReadSpec) -> ToolResult<Opti
 /// The page may have moved, or shown a secret, between the look and the capture. It may also have been left for a
 /// site without a grant, which fails here.
 async fn private_areas_now(tab: &Tab, look: &Look, had_some: bool) -> ToolResult<Vec<Rect>> {
-    let frames = look.document.frames();
-    let Some(top) = frames.first() else { return Ok(Vec::new()) };
+    let Some(top) = look.document.top_frame() else { return Ok(Vec::new()) };
     let now: PageFacts = top.probe.call("describePage", Value::Null).await?;
     if now.mutations == top.mutations && !had_some {
         return Ok(Vec::new());

@@ -98,6 +98,14 @@ impl Document {
         self.latest.borrow().as_ref().map(|(_, frames)| frames.clone()).unwrap_or_default()
     }
 
+    pub fn frame(&self, key: FrameKey) -> Option<Frame> {
+        self.latest.borrow().as_ref()?.1.iter().find(|frame| frame.key == key).cloned()
+    }
+
+    pub fn top_frame(&self) -> Option<Frame> {
+        self.latest.borrow().as_ref()?.1.first().cloned()
+    }
+
     pub fn snapshot(&self) -> Option<Rc<Snapshot>> {
         self.latest.borrow().as_ref().map(|(snapshot, _)| snapshot.clone())
     }

@@ -56,8 +56,9 @@ pub fn has_bare_windows() -> bool {
 }
 
 thread_local! {
-/// Each bare window has an active tab, and a headless browser keeps no order among windows.
-static IN_FRONT: Cell<Option<TabId>> = Cell::default(); }
+    /// Each bare window has an active tab, and a headless browser keeps no order among windows.
+    static IN_FRONT: Cell<Option<TabId>> = Cell::default();
+}
 
 pub fn note_in_front(tab: TabId) {
     IN_FRONT.set(Some(tab));

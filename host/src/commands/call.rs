@@ -50,7 +50,7 @@ pub async fn call(home: Home, mut options: CallOptions) -> Result<bool> {
     options.server.name.get_or_insert(AGENT.to_owned());
     options.server.tools = Toolset::value_variants().to_vec();
     let reply = match serde_json::from_str(options.arguments.trim_start_matches('\u{feff}')) {
-        Ok(arguments) => run(home, options.server, &options.tool, arguments).await?,
+        Ok(arguments) => run(home, options.server, &options.tool, arguments, true).await?,
         Err(error) => ErrorCode::InvalidArguments.because(format!("The arguments are not JSON: {error}.")).into(),
     };
     print(&reply, (!options.text).then(|| (reply.data)()))
@@ -58,14 +58,15 @@ pub async fn call(home: Home, mut options: CallOptions) -> Result<bool> {
 
 pub async fn read(home: Home, options: ReadOptions) -> Result<bool> {
     let arguments = json!({ "url": options.url, "read": options.mode.to_lowercase(), "query": options.query, "region": options.region, "maxTokens": options.max_tokens });
-    let reply = run(home, Options::automation_only(AGENT, options.browser), "BrowserGoto", arguments).await?;
+    let reply =
+        run(home, Options::automation_only(AGENT, options.browser), "BrowserGoto", arguments, options.json).await?;
     let read_alone = |data: Value| data.get("read").cloned().unwrap_or(data);
     // A picture has no other way onto standard output.
     print(&reply, (options.json || !reply.images.is_empty()).then(|| read_alone((reply.data)())))
 }
 
-async fn run(home: Home, options: Options, tool: &str, arguments: Value) -> Result<Reply> {
-    let server = Server::new(home, options, true)?;
+async fn run(home: Home, options: Options, tool: &str, arguments: Value, prints_data: bool) -> Result<Reply> {
+    let server = Server::new(home, options, prints_data)?;
     let tool = match server.tools.callable(tool) {
         Ok(tool) => tool,
         Err(error) => return Ok(error.into()),

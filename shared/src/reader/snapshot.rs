@@ -125,7 +125,6 @@ impl Snapshot {
             frame,
             handle,
             record: record.map(|record| dom.nodes[record].handle),
-
             role: self.role(node).name().to_owned(),
             name: self.name(node).into_owned(),
             disabled: state.disabled,

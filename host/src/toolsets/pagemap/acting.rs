@@ -228,10 +228,7 @@ pub async fn scroll_page(context: Context, ScrollInput { direction, amount }: Sc
         return invalid(format!("amount is page, half, or 0 to {most} pixels."));
     }
     let direction = [Direction::Up, Direction::Down][direction as usize];
-    let (page, description) = context
-        .scroll(tabs::current(&context).await?, Some(direction), amount)
-        .await
-        .map(|(page, _, words)| (page, words))?;
+    let (page, _, description) = context.scroll(tabs::current(&context).await?, Some(direction), amount).await?;
     Ok(State::of(&context, page, Some(description)))
 }
 
