@@ -9,6 +9,7 @@
   const MOST_MESSAGES = 500;
   const MOST_MESSAGE_LENGTH = 2000;
   const WATCH_MS = 10_000;
+  const [SOCKET_ANSWER_MS, SILENT_SOCKET_MS] = [1000, 200];
   const { stringify, parse } = JSON;
   const now = performance.now.bind(performance);
   const clearTimer = clearTimeout.bind(window);
@@ -24,6 +25,10 @@
   /** @type {{level: string, text: string}[]} */
   const messages = [];
   let dropped = 0;
+  /** What the password fields held when something was logged. @type {Set<string>} */
+  const passwords = new Set();
+  /** The errors that nothing caught, since the watched action began. @type {string[]} */
+  let thrown = [];
 
   /** @param {unknown} value */
   function show(value) {
@@ -37,10 +42,19 @@
 
   /** @param {string} level @param {unknown[]} values */
   function log(level, values) {
+    if (values[0] === "Uncaught" || values[0] === "Uncaught (in promise)") noteThrown(values[1]);
+    const fields = /** @type {NodeListOf<HTMLInputElement>} */ (document.querySelectorAll("input[type=password]"));
+    for (const { value } of fields) if (value && passwords.size < 100) passwords.add(value);
     if (messages.push({ level, text: values.map(show).join(" ").slice(0, MOST_MESSAGE_LENGTH) }) > MOST_MESSAGES) {
       messages.shift();
       dropped += 1;
     }
+  }
+
+  /** @param {unknown} error */
+  function noteThrown(error) {
+    if (now() < watchUntil && !threwInBackground && thrown.length < 3) thrown.push(show(error).split("\n")[0].slice(0, 300));
+    threwInBackground = false;
   }
 
   for (const level of ["debug", "log", "info", "warn", "error"]) {
@@ -93,6 +107,7 @@
   let pending = new Map();
   /** Whether the code that runs now descends from a timer that was already going. */
   let inBackground = false;
+  let threwInBackground = false;
   let opened = 0;
   // An earlier script may have kept the functions that are wrapped below.
   const seesAll = document.scripts.length === 0;
@@ -111,6 +126,9 @@
         inBackground = !(kind === "interval" ? pending.has(key) : pending.delete(key));
         try {
           return callback.apply(window, args);
+        } catch (error) {
+          threwInBackground = inBackground;
+          throw error;
         } finally {
           // Two turns, so that the code after an awaited sleep counts with its timer.
           queueMicrotask(() => queueMicrotask(() => (inBackground = false)));
@@ -141,6 +159,66 @@
     original.apply(request, args);
     if (request.readyState !== XMLHttpRequest.DONE) request.addEventListener("loadend", beginRequest(), { once: true });
   });
+  /** Sockets that left the last message unanswered are waited for less. @type {WeakSet<WebSocket>} */
+  const silentSockets = new WeakSet();
+  wrap(WebSocket.prototype, "send", (original, self, args) => {
+    const socket = /** @type {WebSocket} */ (self);
+    original.apply(socket, args);
+    if (!isWatched() || pending.has(socket)) return;
+    pending.set(socket, { kind: "answer", due: now() + (silentSockets.has(socket) ? SILENT_SOCKET_MS : SOCKET_ANSWER_MS) });
+    silentSockets.add(socket);
+    socket.addEventListener("message", () => (pending.delete(socket), silentSockets.delete(socket)), { once: true });
+  });
+
+  /** The files for the next chooser that the page opens, and what came of them. @type {{files: File[], outcome: string} | null} */
+  let offer = null;
+  let choosers = 0;
+  /** @param {{name: string, mediaType: string, base64: string}[]} files */
+  const decoded = (files) => files.map(({ name, mediaType, base64 }) => new File([Uint8Array.fromBase64(base64)], name, { type: mediaType }));
+
+  /** Returns whether the chooser was answered. @param {unknown} input */
+  function answerChooser(input) {
+    if (!(input instanceof HTMLInputElement) || input.type !== "file") return false;
+    choosers += 1;
+    if (offer?.outcome !== "no_input") return !!offer;
+    const transfer = new DataTransfer();
+    for (const file of offer.files) transfer.items.add(file);
+    offer.outcome = offer.files.length > 1 && !input.multiple ? "takes_one" : "given";
+    // The click's own handlers may still reset the field.
+    if (offer.outcome === "given") setTimeout(() => {
+      input.files = transfer.files;
+      for (const type of ["input", "change"]) input.dispatchEvent(new Event(type, { bubbles: true }));
+    });
+    return true;
+  }
+  const onChooserClick = (/** @type {Event} */ event) => answerChooser(event.composedPath()[0]) && event.preventDefault();
+  addEventListener("click", onChooserClick, true);
+  // A script's own input need not be in the document.
+  for (const name of ["click", "dispatchEvent"]) {
+    wrap(HTMLInputElement.prototype, name, (original, self, args) => {
+      const input = /** @type {HTMLInputElement} */ (self);
+      if (input.type === "file") input.addEventListener("click", onChooserClick);
+      return original.apply(input, args);
+    });
+  }
+  wrap(HTMLInputElement.prototype, "showPicker", (original, self, args) => answerChooser(self) || original.apply(self, args));
+  if ("showOpenFilePicker" in window) {
+    wrap(window, "showOpenFilePicker", async (original, _, args) => {
+      choosers += 1;
+      if (!offer) return original.apply(window, args);
+      offer.outcome = "given";
+      return offer.files.map((file) => ({ kind: "file", name: file.name, getFile: async () => file }));
+    });
+  }
+
+  let styleEdits = 0;
+  const countEdit = (/** @type {Function} */ original, /** @type {unknown} */ self, /** @type {any[]} */ args) => (styleEdits++, original.apply(self, args));
+  for (const name of ["insertRule", "deleteRule", "addRule", "removeRule", "replace", "replaceSync"]) wrap(CSSStyleSheet.prototype, name, countEdit);
+  for (const name of ["insertRule", "deleteRule"]) wrap(CSSGroupingRule.prototype, name, countEdit);
+  const selectorText = /** @type {any} */ (Object.getOwnPropertyDescriptor(CSSStyleRule.prototype, "selectorText"));
+  wrap(selectorText, "set", countEdit);
+  Reflect.defineProperty(CSSStyleRule.prototype, "selectorText", selectorText);
+
   wrap(window, "open", (original, _, args) => {
     if (!["_self", "_parent", "_top"].includes(args[1])) opened += 1;
     return original.apply(window, args);
@@ -161,15 +239,16 @@
 
   /** @type {Record<string, (argument: any) => unknown>} */
   const questions = {
-    messages: () => ({ messages, dropped }),
+    messages: () => ({ messages, dropped, passwords: [...passwords] }),
+    styleEdits: () => styleEdits,
+    /** Gives what came of the offer before. @param {Parameters<typeof decoded>[0] | null} files */
+    offer: (files) => [offer?.outcome, (offer = files && { files: decoded(files), outcome: "no_input" })][0],
     dialogs: () => dialogs.splice(0),
     /** @param {{text?: string, files?: {name: string, mediaType: string, base64: string}[]} | null} load */
     carry(load) {
       carried = load && new DataTransfer();
       if (load?.text) carried?.setData("text/plain", load.text);
-      for (const { name, mediaType, base64 } of load?.files ?? []) {
-        carried?.items.add(new File([Uint8Array.fromBase64(base64)], name, { type: mediaType }));
-      }
+      for (const file of decoded(load?.files ?? [])) carried?.items.add(file);
     },
     leaving: () => [leaving, (leaving = false)][0],
     /** @param {{forMs: number, accept: boolean, resumes: boolean}} request */
@@ -178,7 +257,8 @@
       watchUntil = now() + WATCH_MS;
       if (resumes) return;
       pending = new Map();
-      opened = 0;
+      opened = choosers = 0;
+      thrown = [];
     },
     /** A hidden tab holds its timeouts back for a second or more. Each gets a task of its own, as it would. */
     runOverdue() {
@@ -192,6 +272,9 @@
     work: () => ({
       seesAll,
       opened,
+      choosers,
+      thrown,
+      passwords: thrown.length ? [...passwords] : [],
       pending: [...pending.values()].slice(0, 100).map(({ kind, due }) => ({ kind, inMs: Math.max(0, due - now()) })),
     }),
   };

@@ -44,6 +44,12 @@ pub struct Work {
     /// It was there before the page's own scripts, so no timer or request escapes it.
     sees_all: bool,
     pub opened: u32,
+    /// How many file choosers the page has opened.
+    pub choosers: u32,
+    /// The errors that nothing caught.
+    pub thrown: Vec<String>,
+    /// What password fields held as those were thrown.
+    pub passwords: Vec<String>,
     pending: Vec<Pending>,
 }
 
@@ -58,6 +64,8 @@ struct Pending {
 #[serde(rename_all = "lowercase")]
 enum Kind {
     Request,
+    /// To a message on a socket. It is given up when it is due.
+    Answer,
     Timeout,
     Interval,
     Frame,
@@ -65,7 +73,9 @@ enum Kind {
 
 impl Work {
     pub fn has_requests(&self) -> bool {
-        self.pending.iter().any(|pending| pending.kind == Kind::Request)
+        self.pending
+            .iter()
+            .any(|pending| pending.kind == Kind::Request || (pending.kind == Kind::Answer && pending.in_ms > 0.0))
     }
 
     pub fn has_timeout_within(&self, ms: f64) -> bool {
@@ -80,8 +90,9 @@ impl Work {
 impl Activity {
     /// When the next timer or animation is due. A hidden page draws no frames, so those are never due.
     fn next_due_ms(&self) -> Option<u32> {
-        let will_run =
-            |pending: &&Pending| pending.kind != Kind::Request && !(self.hidden && pending.kind == Kind::Frame);
+        let will_run = |pending: &&Pending| {
+            matches!(pending.kind, Kind::Timeout | Kind::Interval) || (pending.kind == Kind::Frame && !self.hidden)
+        };
         let timers = self.work.iter().flat_map(|work| &work.pending).filter(will_run).map(|pending| pending.in_ms);
         timers.chain((self.animation_ms > 0.0).then_some(self.animation_ms)).map(|ms| ms as u32).min()
     }

@@ -14,6 +14,7 @@ mod operator;
 mod politeness;
 mod probe;
 mod read;
+mod secrets;
 mod tabs;
 mod time;
 mod view;

@@ -48,6 +48,8 @@ pub fn accept(port: Port) {
             if let Some(id) = browser::field(&message, "id").as_f64() {
                 let waiter = probe.waiting.borrow_mut().as_mut().and_then(|waiting| waiting.remove(&(id as u32)));
                 waiter.map(|waiter| waiter.send(message));
+            } else if let Ok(Some(excerpt)) = browser::from_js(browser::field(&message, "excerpt")) {
+                tab.take_excerpt(&key, probe.origin.as_deref().unwrap_or(&sender.url), excerpt);
             } else if let Ok(dialog) = browser::from_js(browser::field(&message, "dialog")) {
                 tab.dialog_answered(dialog, probe.origin.as_deref().unwrap_or(&sender.url));
             }

@@ -110,6 +110,7 @@ impl Render for ReadResult {
         }
         text.page.extend(self.redirected_from.as_deref().map(|url| url_line("Redirected from", url, budget)));
         text.page.extend(self.dialog.as_ref().map(|dialog| dialog.line(budget)));
+        text.page.extend(lines_of("Came and went", &self.notices, budget));
         text.page.extend(Some(self.content.body.clone()).filter(|body| !body.is_empty()));
         text.tail.extend(self.loading.map(|_| LOADING.to_owned()));
         text.tail.extend(self.content.notes());
@@ -136,6 +137,11 @@ const LOADING: &str = "Still loading: more may appear.";
 
 fn url_line(words: &str, url: &str, budget: usize) -> String {
     format!("{words} <{}>", clip_to_tokens(&escape_line(url), (budget / 12).min(150)))
+}
+
+fn lines_of(words: &str, texts: &Option<Vec<String>>, budget: usize) -> Vec<String> {
+    let line = |text: &String| format!("{words}: {}", clip_to_tokens(&escape_line(text), (budget / 25).min(100)));
+    texts.iter().flatten().map(line).collect()
 }
 
 const WITHHELD: &str = "The tab is now on a site without a grant, so it was not read. The operator can grant it in \
@@ -202,6 +208,10 @@ impl Receipt {
                 .iter()
                 .map(|field| format!("The browser found this field invalid: {}", clip_to_tokens(field, budget / 10))),
         );
+        lines.extend(
+            [lines_of("Came and went", &self.notices, budget), lines_of("Problem", &self.problems, budget)].concat(),
+        );
+        text.tail.extend(self.wants_file.map(|_| "The page asks for a file. Use upload on that element.".to_owned()));
         if let Some(download) = &self.download {
             let state = if download.complete { "Downloaded" } else { "Download not finished" };
             lines.push(format!("{state}: {}", escape_line(download.path.as_deref().unwrap_or(&download.url))));
@@ -220,9 +230,8 @@ impl Render for ToolError {
         let mut text = Text::plain(format!("{} (effect={}): {steps}{}", self.code, self.effect, self.message));
         text.page.extend(self.observed_url.as_deref().map(|url| url_line("observedUrl", url, budget)));
         text.page.extend(self.page.as_deref().map(str::to_owned));
-        // Its arguments can hold a page's URL.
         let retry = |tool: &str, arguments: &str| format!("retry: {tool} {}", escape_line(arguments));
-        text.page.extend(self.retry.as_ref().map(|call| retry(&call.tool, &call.arguments.to_string())));
+        text.tail.extend(self.retry.as_ref().map(|call| retry(&call.tool, &call.arguments.to_string())));
         text
     }
 }

@@ -5,9 +5,10 @@ use std::net::Ipv4Addr;
 use url::{Host, Position, Url};
 
 use crate::error::{ErrorCode, ToolResult};
+use crate::reader::identifier_words;
+use crate::secrets::{MASK, is_card_number, names_a_secret};
 
 pub const BLANK: &str = "about:blank";
-const MASK: &str = "***";
 
 /// Parses a URL that an agent wants opened. Whether a `file:` URL is within reach is the host's to say.
 pub fn openable(text: &str) -> ToolResult<Url> {
@@ -82,16 +83,14 @@ pub fn on_loopback_address(url: &Url) -> Option<Url> {
 
 /// A page's URL as results give it: without what a GET form put there from a secret field.
 pub fn shown(url: &str) -> String {
-    mask(url, names_a_secret_field)
+    mask(url, |_| false)
 }
 
 /// A URL for the console and network logs: without anything that could sign someone in.
 pub fn without_credentials(url: &str) -> String {
     const ENDINGS: &[&str] = &["token", "secret", "key", "signature", "credential", "session", "sessionid", "auth"];
     const NAMES: &[&str] = &["code", "sig", "sid", "jwt", "authorization", "ticket", "assertion", "samlresponse"];
-    mask(url, |name| {
-        names_a_secret_field(name) || NAMES.contains(&name) || ENDINGS.iter().any(|ending| name.ends_with(ending))
-    })
+    mask(url, |name| NAMES.contains(&name) || ENDINGS.iter().any(|ending| name.ends_with(ending)))
 }
 
 /// Masks credentials in free text: in its URLs, and after the words that introduce one.
@@ -112,13 +111,15 @@ fn is_word_end(character: char) -> bool {
     character.is_whitespace() || character == '"'
 }
 
-fn names_a_secret_field(name: &str) -> bool {
-    const NAMES: &[&str] = &["pw", "pwd", "pass", "pin", "otp", "totp", "cvc", "cvv", "ccnumber", "cardnumber"];
-    NAMES.contains(&name) || name.contains("password") || name.contains("passwd")
+fn is_from_a_secret_field(pair: &str) -> bool {
+    url::form_urlencoded::parse(pair.as_bytes()).any(|(name, value)| {
+        let words = identifier_words(&name).collect::<Vec<_>>().join(" ");
+        is_card_number(&value) || names_a_secret(&name) || names_a_secret(&words)
+    })
 }
 
 /// Works on the text, so that all else stays exactly as the browser spelled it.
-fn mask(url: &str, is_secret: impl Fn(&str) -> bool) -> String {
+fn mask(url: &str, is_also_secret: impl Fn(&str) -> bool) -> String {
     let (address, parameters) = url.split_at(url.find(['?', '#']).unwrap_or(url.len()));
     let mut masked = match address.split_once("://") {
         Some((scheme, rest)) => match rest.split('/').next().and_then(|authority| authority.rfind('@')) {
@@ -131,7 +132,9 @@ fn mask(url: &str, is_secret: impl Fn(&str) -> bool) -> String {
         let pair = piece.trim_end_matches(['?', '#', '&']);
         let plain = |name: &str| name.replace(['-', '_', '.'], "").to_lowercase();
         match pair.split_once('=') {
-            Some((name, value)) if !value.is_empty() && is_secret(&plain(name)) => {
+            Some((name, value))
+                if !value.is_empty() && (is_from_a_secret_field(pair) || is_also_secret(&plain(name))) =>
+            {
                 masked.extend([name, "=", MASK, &piece[pair.len()..]]);
             }
             _ => masked.push_str(piece),

@@ -2,6 +2,8 @@
 
 use serde::Deserialize;
 
+use crate::fold::{fold, holds_words};
+
 #[derive(Debug, PartialEq)]
 pub enum Outcome {
     Same,
@@ -10,33 +12,141 @@ pub enum Outcome {
     Different,
 }
 
-pub fn compare(given: &str, shown: &str) -> Outcome {
-    let number = |text: &str| text.trim().parse::<f64>().ok();
-    let kept = |text: &str, keep: fn(&char) -> bool| text.to_lowercase().chars().filter(keep).collect::<String>();
-    let same_value = match (number(given), number(shown)) {
+/// `decimal` is the decimal separator of the page's language.
+pub fn compare(given: &str, shown: &str, decimal: char) -> Outcome {
+    let same_value = match (Number::parse(given, decimal), Number::parse(shown, decimal)) {
         _ if given == shown => return Outcome::Same,
-        (Some(given), Some(shown)) => given == shown,
-        _ => {
-            let is_digit_groups =
-                given.chars().all(|c| c.is_ascii_digit() || " ()-/+".contains(c)) && !given.starts_with('-');
-            let significant = kept(given, if is_digit_groups { char::is_ascii_digit } else { |c| !c.is_whitespace() });
-            let mut rest = shown.to_lowercase().chars().collect::<Vec<_>>().into_iter();
-            // A mask adds punctuation. It never adds or drops a letter or a digit.
-            kept(given, |c| c.is_alphanumeric()) == kept(shown, |c| c.is_alphanumeric())
-                && significant.chars().all(|wanted| rest.any(|found| found == wanted))
-        }
+        (Some(given), Some(shown)) => given.is_kept_by(&shown),
+        _ => is_masked_form(given, shown),
     };
     if same_value { Outcome::Reformatted } else { Outcome::Different }
 }
 
-/// Editors pad paragraphs with blank lines, fixed spaces and zero-width marks.
+/// A mask adds punctuation. It never adds or drops a letter or a digit.
+fn is_masked_form(given: &str, shown: &str) -> bool {
+    let (given, shown) = (given.to_lowercase(), shown.to_lowercase());
+    let letters = |text: &str| text.replace(|c: char| !c.is_alphanumeric(), "");
+    let is_digit_groups = given.chars().all(|c| c.is_ascii_digit() || " ()-/+".contains(c)) && !given.starts_with('-');
+    let mut significant =
+        given.chars().filter(|c| if is_digit_groups { c.is_ascii_digit() } else { !c.is_whitespace() });
+    let mut rest = shown.chars();
+    letters(&given) == letters(&shown) && significant.all(|wanted| rest.any(|found| found == wanted))
+}
+
+/// Whether a field could show this for what it was given, in any language.
+pub fn resembles(given: &str, shown: &str) -> bool {
+    ['.', ','].into_iter().any(|decimal| compare(given, shown, decimal) != Outcome::Different)
+        || editor_holds(given, shown)
+        || (!given.is_empty() && fold(shown).contains(&fold(given)) && !given.contains(char::is_numeric))
+}
+
+/// One number, with the sign or the unit that stands by it.
+struct Number {
+    is_negative: bool,
+    whole: String,
+    fraction: String,
+    unit: String,
+}
+
+impl Number {
+    fn parse(text: &str, decimal: char) -> Option<Self> {
+        let (start, end) = (text.find(|c: char| c.is_ascii_digit())?, text.rfind(|c: char| c.is_ascii_digit())? + 1);
+        let start = start
+            - usize::from(text[..start].ends_with(['.', ',']) && !text[..start - 1].ends_with(char::is_alphabetic));
+        let (front, digits, back) = (&text[..start], &text[start..end], &text[end..]);
+        let unit: String =
+            [front, back].concat().chars().filter(|c| !c.is_whitespace() && !"+-−.,".contains(*c)).collect();
+        // `5k` is no 5, and `abc5` is text.
+        let runs_into_letters =
+            front.ends_with(|c: char| c.is_ascii_alphabetic()) || back.starts_with(|c: char| c.is_ascii_alphabetic());
+        if runs_into_letters || unit.chars().count() > 4 || unit.contains(['(', ')']) {
+            return None;
+        }
+        let is_grouped = |whole: &str| {
+            let groups: Vec<&str> = whole.split(['.', ',', ' ', '\u{a0}', '\u{202f}', '\'', '’']).collect();
+            let is_digits = groups.iter().all(|group| group.bytes().all(|byte| byte.is_ascii_digit()));
+            // India groups by two before the last three.
+            let is_regular = || {
+                groups[0].len() <= 3
+                    && !groups[0].starts_with('0')
+                    && groups[groups.len() - 1].len() == 3
+                    && groups[1..].iter().all(|group| (2..=3).contains(&group.len()))
+            };
+            is_digits && (groups.len() == 1 || is_regular())
+        };
+        let point = digits.rfind(['.', ',']).filter(|&at| {
+            let (sign, is_money) = (char::from(digits.as_bytes()[at]), unit.contains(['$', '€', '£', '¥', '₩']));
+            // Three digits after the only separator are thousands, unless the language or a leading zero says otherwise.
+            let may_group =
+                digits.len() - at == 4 && is_grouped(digits) && !digits.contains(if sign == '.' { ',' } else { '.' });
+            !digits[..at].contains(sign) && (!may_group || (sign == decimal && !is_money))
+        });
+        let (whole, fraction) = point.map_or((digits, ""), |at| (&digits[..at], &digits[at + 1..]));
+        (is_grouped(whole) && fraction.bytes().all(|byte| byte.is_ascii_digit())).then(|| Self {
+            is_negative: front.contains(['-', '−']),
+            whole: whole.replace(|c: char| !c.is_ascii_digit(), ""),
+            fraction: fraction.trim_end_matches('0').to_owned(),
+            unit: unit.to_lowercase(),
+        })
+    }
+
+    /// Leading zeros are part of a postcode or an account, but not of an hour.
+    fn is_kept_by(&self, shown: &Self) -> bool {
+        let is_padded = self.whole.len().max(shown.whole.len()) <= 2
+            && self.whole.trim_start_matches('0') == shown.whole.trim_start_matches('0');
+        (self.whole == shown.whole || is_padded)
+            && self.fraction == shown.fraction
+            && self.is_negative == shown.is_negative
+            && (self.unit.is_empty() || self.unit == shown.unit)
+    }
+}
+
+/// Editors pad paragraphs with blank lines, fixed spaces and zero-width marks. Indentation must be as given.
 pub fn editor_holds(given: &str, shown: &str) -> bool {
-    fn lines(text: &str) -> Vec<Vec<&str>> {
-        let words = |line| str::split(line, |c: char| c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}'));
-        let lines = text.lines().map(|line| words(line).filter(|word| !word.is_empty()).collect::<Vec<_>>());
-        lines.filter(|words| !words.is_empty()).collect()
+    fn lines(text: &str) -> Vec<(usize, Vec<&str>)> {
+        let is_blank = |c: char| c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}');
+        let line = |line| {
+            (
+                str::chars(line).take_while(|c| c.is_whitespace()).count(),
+                line.split(is_blank).filter(|word| !word.is_empty()).collect(),
+            )
+        };
+        text.lines().map(line).filter(|(_, words): &(usize, Vec<_>)| !words.is_empty()).collect()
     }
     lines(given) == lines(shown)
+}
+
+/// What a page shows of one option of a list of its own making.
+#[derive(Clone, Debug, Default)]
+pub struct Traces {
+    /// What the list's field or button shows, and the part of that which can be typed.
+    pub value: String,
+    pub typed: String,
+    /// The folded texts of the widget, such as its chips.
+    pub words: Vec<String>,
+    /// How often the page names the option outside its lists.
+    pub mentions: usize,
+    pub is_offered: bool,
+    pub is_selected: bool,
+}
+
+/// Whether a page has taken a choice. `others` are the labels of the options that were not chosen.
+pub fn choice_holds(label: &str, others: &[String], before: &Traces, after: &Traces) -> bool {
+    let (label, value) = (fold(label), fold(after.value.trim()));
+    // Typed text that still filters an open list was not chosen from it.
+    let is_only_typed = after.is_offered && !after.typed.is_empty() && after.value == after.typed;
+    let is_another = |text: &str| others.iter().any(|other| fold(other) == text);
+    let shows_it =
+        (holds_words(&value, &label) && !is_another(&value) && !is_only_typed) || after.words.contains(&label);
+    // A widget may show a code or a count for it.
+    let is_new_value = after.value != before.value && !value.is_empty() && !is_another(&value) && !is_only_typed;
+    let is_new_chip =
+        |words: &String| !before.words.contains(words) && holds_words(&label, words) && !is_another(words);
+    after.is_selected
+        || shows_it
+        || after.mentions > before.mentions
+        || is_new_value
+        || after.words.iter().any(is_new_chip)
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -60,7 +170,7 @@ pub fn choose(options: &[Choice], wanted: &str) -> Result<usize, NoChoice> {
     let label = plain(wanted);
     let rules: [&dyn Fn(&Choice) -> bool; 3] =
         [&|option| plain(&option.label) == label, &|option| option.value == wanted, &|option| {
-            plain(&option.label).to_lowercase() == label.to_lowercase()
+            fold(&plain(&option.label)) == fold(&label)
         }];
     let matching = |rule: &dyn Fn(&Choice) -> bool| (0..options.len()).filter(|at| rule(&options[*at])).collect();
     let mut found: Vec<usize> =
@@ -77,15 +187,47 @@ mod tests {
 
     #[test]
     fn a_mask_may_format_but_not_alter() {
-        for (given, shown) in
-            [("5551234567", "(555) 123-4567"), ("555-123-4567", "555 123 4567"), ("5", "5.00"), ("ab1 2cd", "AB12CD")]
-        {
-            assert_eq!(compare(given, shown), Outcome::Reformatted, "{given}");
+        for (given, shown, decimal) in [
+            ("5551234567", "(555) 123-4567", '.'),
+            ("5551234567", "555.123.4567", '.'),
+            ("555-123-4567", "555 123 4567", '.'),
+            ("01022027", "01.02.2027", ','),
+            ("ab1 2cd", "AB12CD", '.'),
+            ("5", "5.00", '.'),
+            ("5", "$5.00", '.'),
+            ("5", "05", '.'),
+            ("-5", "-$5.00", '.'),
+            (".5", "0.50", '.'),
+            ("1500", "1,500", '.'),
+            ("1500", "1.500", ','),
+            ("1500", "1.500,00 €", '.'),
+            ("1500", "1 500 zł", ','),
+            ("123456", "₹1,23,456", '.'),
+            ("12.5", "12,50", ','),
+            ("1,500", "1500", '.'),
+        ] {
+            assert_eq!(compare(given, shown, decimal), Outcome::Reformatted, "{given} as {shown}");
         }
-        for (given, shown) in
-            [("1.5", "15"), ("150", "1.50"), ("-5", "5"), ("O'Brien", "OBrien"), ("abcdef", "abc"), ("x", "")]
-        {
-            assert_eq!(compare(given, shown), Outcome::Different, "{given}");
+        for (given, shown, decimal) in [
+            ("1.5", "15", '.'),
+            ("150", "1.50", '.'),
+            ("150", "$1.50", '.'),
+            ("150", "1,50 €", ','),
+            ("150000", "R$ 1.500,00", ','),
+            ("1500", "1.500", '.'),
+            ("1500", "1,500", ','),
+            ("01067", "1067", '.'),
+            ("1067", "01067", '.'),
+            ("-5", "5", '.'),
+            ("5", "-5", '.'),
+            ("5", "5k", '.'),
+            ("5 kg", "5 lb", '.'),
+            ("12345678901234567891", "12345678901234567000", '.'),
+            ("O'Brien", "OBrien", '.'),
+            ("abcdef", "abc", '.'),
+            ("x", "", '.'),
+        ] {
+            assert_eq!(compare(given, shown, decimal), Outcome::Different, "{given} as {shown}");
         }
     }
 
@@ -93,6 +235,7 @@ mod tests {
     fn an_editor_must_keep_the_line_breaks() {
         assert!(editor_holds("one\ntwo  words", "one\n\ntwo\u{a0}words\n"));
         assert!(!editor_holds("one\ntwo", "one two"));
+        assert!(!editor_holds("if a:\n  b()\nc()", "if a:\n  b()\n  c()"));
     }
 
     #[test]

@@ -225,6 +225,10 @@ fn buttons_counts_and_modifiers_arrive(browser: Browser) {
 }
 
 fn random_recycling_never_sends_an_action_to_another_record(browser: Browser) {
-    let tally = stress::run(browser, stress::Churn::Recycling, 40);
-    assert_eq!((tally.wrong, tally.false_successes, tally.false_refusals), (0, 0, 0), "{tally:?}");
+    for rows in stress::ROWS {
+        let tally = stress::run(browser, rows, stress::Churn::Recycling, 12);
+        assert_eq!((tally.wrong, tally.false_successes, tally.false_refusals), (0, 0, 0), "{rows}: {tally:?}");
+        let tally = stress::run(browser, rows, stress::Churn::Ticking, 6);
+        assert_eq!((tally.done, tally.wrong, tally.false_successes), (6, 0, 0), "{rows}: {tally:?}");
+    }
 }

@@ -24,13 +24,8 @@ fn open(browser: Browser, page: &str) -> Fixture {
     Fixture::on(browser, Lane::Live, Site::start(), &format!("/pages/reading/{page}.html"))
 }
 
-/// A read as a model gets it.
 fn rendering(page: &Fixture, arguments: Value) -> String {
-    page.lease.home.agent().text().start().text("BrowserRead", page.args(arguments))
-}
-
-fn operator_tab(page: &Fixture) -> OperatorTab<'_> {
-    page.lease.live().tab_at(&page.site.url("/"))
+    page.reply_to("BrowserRead", arguments)
 }
 
 fn only_what_a_person_sees_is_read(browser: Browser) {
@@ -86,7 +81,7 @@ fn state_that_changes_without_a_mutation_is_read_afresh(browser: Browser) {
            <style id=last>#edited { opacity: 0 } #inked { color: white } #backed { background: black }</style>
            <div id=host></div><div popover=manual id=pop>Popped</div>"#,
     );
-    let operator = operator_tab(&page);
+    let operator = page.operator();
     for (script, appears) in [
         ("field.value = 'Ada'", "Ada"),
         ("box.checked = true", "Ticked"),
@@ -203,7 +198,7 @@ fn a_read_waits_for_text_to_come_and_go(browser: Browser) {
         assert_eq!(page.read_err(json!({key: text, "timeoutMs": 100}))["code"], "timeout");
     }
     let read = page.start_call("BrowserRead", json!({"waitFor": "Saved", "waitGone": "Saving"}));
-    operator_tab(&page).eval("busy.remove(), done.style = ''");
+    page.operator().eval("busy.remove(), done.style = ''");
     assert_eq!(read.wait().json()["nodes"], json!([{"role": "text", "name": "Saved"}]));
 }
 

@@ -7,7 +7,7 @@ use std::thread;
 use serde_json::{Value, json};
 
 use crate::wait::lock;
-use crate::{Agent, Browser, Home, Lane, LiveBrowser, Site, Tab};
+use crate::{Agent, Browser, Home, Lane, LiveBrowser, OperatorTab, Site, Tab};
 
 static IDLE: Mutex<Vec<Rig>> = Mutex::new(Vec::new());
 
@@ -120,6 +120,25 @@ impl Fixture {
     pub fn on(browser: Browser, lane: Lane, site: Site, path: &str) -> Self {
         let lease = Lease::new(browser, lane);
         Self { tab: lease.open(&site.url(path)), lease, site }
+    }
+}
+
+impl Fixture {
+    /// A call on a live tab, and its reply as a model gets it.
+    #[track_caller]
+    pub fn reply_to(&self, tool: &str, arguments: Value) -> String {
+        self.lease.home.agent().text().start().call(tool, self.args(arguments)).text
+    }
+
+    /// The live tab in the operator's hands.
+    pub fn operator(&self) -> OperatorTab<'_> {
+        self.lease.live().tab_at(&self.site.url("/"))
+    }
+
+    /// Serves other HTML, and goes there.
+    #[track_caller]
+    pub fn show(&self, html: &str) {
+        self.goto(&self.site.page("/", html));
     }
 }
 

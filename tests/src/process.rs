@@ -38,7 +38,7 @@ impl Process {
     }
 
     /// Starts a server, and waits for the line of output from which `parse` learns where it listens.
-    pub(crate) fn spawn_server<T>(command: &mut Command, parse: impl Fn(&str) -> Option<T>) -> (Self, T) {
+    pub fn spawn_server<T>(command: &mut Command, parse: impl Fn(&str) -> Option<T>) -> (Self, T) {
         let mut process = Self::spawn(command.stdout(Stdio::piped()).stderr(Stdio::null()));
         let output = BufReader::new(process.child.stdout.as_mut().unwrap());
         let address = output.lines().map_while(Result::ok).find_map(|line| parse(&line));

@@ -149,6 +149,13 @@ impl Tab {
         self.find(role, name)["nodeId"].as_str().expect("the node has no id").to_owned()
     }
 
+    /// The ids of the nodes with this name.
+    #[track_caller]
+    pub fn ids(&self, name: &str) -> Vec<String> {
+        let named = self.nodes().into_iter().filter(|node| node["name"] == name);
+        named.filter_map(|node| Some(node["nodeId"].as_str()?.to_owned())).collect()
+    }
+
     /// The names of all nodes of the scene, a line each.
     #[track_caller]
     pub fn words(&self) -> String {

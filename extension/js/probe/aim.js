@@ -94,8 +94,9 @@ function locate(element) {
 /**
  * Input arrives after the check that allowed it, so each event is checked again as it comes. Without a claim, no
  * event is meant for this frame.
- * @type {{claim: Claim | null, until: string, times: number, last: string | null, reacted: boolean, refused: boolean,
- *   delivered: boolean, expires: number} | null}
+ * @type {{claim: Claim | null, kept: ClaimedPart[], until: string, times: number, last: string | null, place: string,
+ *   reaction: "took_it_away" | "moved_it" | "changed_a_field" | null, refused: boolean, delivered: boolean,
+ *   expires: number} | null}
  */
 let guard = null;
 const PRESSES = ["pointerdown", "mousedown"];
@@ -108,24 +109,41 @@ function reaches(claim, event) {
   return Boolean(element) && relation(element, hit) !== "other";
 }
 
+/** @param {Claim | null} claim */
+const placeOf = (claim) => JSON.stringify((claim && elementOf(claim.handle)?.getBoundingClientRect()) ?? null);
+
 /** @param {Event} event */
 function checkEvent(event) {
   const current = guard;
   if (!current || current.delivered || performance.now() > current.expires) return;
+  if (current.last && !current.refused && current.kept.some((part) => (partShows(part) ?? part.pieces[0]) !== part.pieces[0])) {
+    [current.reaction, current.refused] = ["changed_a_field", true];
+  }
   current.refused ||= !reaches(current.claim, event);
   if (current.refused) {
     event.preventDefault();
     event.stopImmediatePropagation();
     return;
   }
+  if (!current.last && current.claim) {
+    // The press takes the focus from one field and gives it to another, and either may then show its value another way.
+    const refocused = [handleOf(focusedElement() ?? document.documentElement), current.claim.handle];
+    current.claim.parts = current.claim.parts.filter((part) => part.isClose && !(part.source === "#value" && refocused.includes(part.handle)));
+    current.place = placeOf(current.claim);
+  }
   current.last = event.type;
   current.delivered = event.type === current.until && --current.times === 0;
   if (PRESSES.includes(event.type) || event.type === "click") {
-    // A menu that opens on the press, or on the focus that it gives, takes the pointer from its button. That is the
-    // page's answer, not a miss.
-    const after = () => guard === current && (current.reacted ||= !reaches(current.claim, event));
-    for (const type of [event.type, "focusin"]) addEventListener(type, after, { once: true });
+    for (const type of [event.type, "focusin", "focusout"]) addEventListener(type, () => guard === current && noteReaction(event), { once: true });
   }
+}
+
+/** A menu that opens on the press takes the pointer from its button. That is the page's answer, not a miss. @param {Event} event */
+function noteReaction(event) {
+  if (!guard?.claim || reaches({ ...guard.claim, parts: [] }, event)) return;
+  const place = placeOf(guard.claim);
+  const hasMoved = place !== guard.place && elementOf(guard.claim.handle)?.checkVisibility() && PRESSES.includes(event.type);
+  guard.reaction ??= hasMoved ? "moved_it" : "took_it_away";
 }
 
 /** @param {Element} element @param {ScrollLogicalPosition} block */

@@ -24,8 +24,17 @@ function reportPaint({ sheet, scrollers }, visit, style, display, tag) {
   if (position === "absolute" || position === "fixed") sheet.fact(index, ":clip", style.clip, "auto");
   if (position === "fixed") {
     sheet.fact(index, ":pointer-events", style.pointerEvents, "auto");
+    }
+  if (position !== "static" || visit.parent?.isGrid) {
     sheet.fact(index, ":z-index", style.zIndex, "auto");
+    if (style.backfaceVisibility === "hidden") {
+      reportFacing(sheet, visit);
+      // A card's other face may be the one box that gives it its size.
+      const other = visit.parent?.lastChild;
+      if (other?.style?.position === "static" && other.style.backfaceVisibility === "hidden") reportFacing(sheet, other);
+    }
   }
+  if (tag === "ol") sheet.fact(index, ":list-style", style.listStyleType, "decimal");
   sheet.fact(index, ":clip-path", clipPath, "none");
   sheet.fact(index, ":filter", filter, "none");
   if (!visit.inControl) sheet.fact(index, ":cursor", style.cursor, "auto");
@@ -48,28 +57,26 @@ function reportPaint({ sheet, scrollers }, visit, style, display, tag) {
   }
 }
 
-/**
- * Asking for a pseudo-element costs as much as all the rest, so one element answers for its kind when it has none.
- * @param {Collector} collector @param {Visit} visit @param {string} tag
- */
-function reportGenerated({ sheet, plainKinds }, { index, element, kind, ownKind }, tag) {
-  const fullKind = mix(mix(kind, 0), ownKind);
-  // A label's generated text often follows the state of its field.
-  if (plainKinds.has(fullKind) && tag !== "label") return;
-  let isPlain = true;
-  for (const side of ["::before", "::after"]) {
-    const style = getComputedStyle(element, side);
-    const { content } = style;
-    if (!/"[^"]*[^"\s][^"]*"|attr\(/.test(content)) continue;
-    isPlain &&= !/[\p{L}\p{N}\p{Sc}*%]/u.test(content);
-    if (style.display === "none" || style.visibility !== "visible" || style.opacity === "0") continue;
-    // Firefox leaves `attr()` as it is written.
-    const quote = (/** @type {string} */ _, /** @type {string} */ name) =>
-      JSON.stringify(element.getAttribute(name) ?? "");
-    sheet.fact(index, side, content.replace(/attr\(([\w-]+)\)/g, quote));
-    sheet.fact(index, ":generated-ink", style.fontSize === "0px" ? NO_COLOUR : style.webkitTextFillColor);
+/** A box that comes before the one that precedes it in the tree. @param {DOMRect} box @param {DOMRect} last */
+const isOutOfOrder = (box, last) => box.bottom <= last.top || (box.right <= last.left && box.top < last.bottom);
+
+/** Reports how flex and grid boxes rearrange their items. @param {Collector} collector */
+function reportOrders({ sheet, visits, rearranged }) {
+  for (const visit of rearranged.size ? visits.values() : []) {
+    if (visit.style && rearranged.has(visit)) sheet.fact(visit.index, ":flex-direction", visit.style.flexDirection, "row");
+    if (visit.style && visit.parent && rearranged.has(visit.parent)) sheet.fact(visit.index, ":order", visit.style.order, "0");
   }
-  if (isPlain) plainKinds.add(fullKind);
+}
+
+/** Reports which way a box that hides its back is turned: below 0, away. @param {FactSheet} sheet @param {Visit} visit */
+function reportFacing(sheet, visit) {
+  let facing = 1;
+  for (let up = /** @type {Visit | null} */ (visit); up?.style; up = up.parent) {
+    if (up !== visit && up.style.transformStyle !== "preserve-3d") break;
+    const degrees = /^[xy] (\S+)deg/.exec(up.style.rotate)?.[1] ?? 0;
+    facing *= new DOMMatrix(up.style.transform).m33 * Math.cos((Number(degrees) * Math.PI) / 180);
+  }
+  sheet.fact(visit.index, ":facing", String(facing), "1");
 }
 
 /** @param {Animation} animation */
@@ -138,6 +145,9 @@ function reportBackdrops({ sheet, faint, visits }) {
   }
 }
 
+/** @param {CSSStyleDeclaration | null | undefined} style */
+const isDrawnMasked = (style) => /disc|circle|square/.test(style?.getPropertyValue("-webkit-text-security") ?? "");
+
 /** @param {Element} element */
 function hasGeneratedBackground(element) {
   return ["::before", "::after"].some((side) => {
@@ -157,20 +167,20 @@ function reportState(collector, element, tag, index) {
     case "textarea":
     case "select":
       if (element.type === "hidden" || !element.validity) break;
-      if (isSecret(element, collector.labels.get(element) ?? []))
-        sheet.fact(index, ":secret", element.value ? "filled" : "");
-      else if (element.files)
-        sheet.fact(index, ":value", Array.from(element.files, (file) => file.name).join(", "), "");
-      else sheet.fact(index, ":value", element.value, "");
+      if (element.files) sheet.fact(index, ":value", Array.from(element.files, (file) => file.name).join(", "), "");
+      else sheet.fact(index, ":value", noteValue(element), "");
+      sheet.flag(index, ":masked", formerPasswords.has(element) || isDrawnMasked(collector.visits.get(element)?.style));
       sheet.flag(index, ":checked", element.checked);
       sheet.flag(index, ":mixed", element.indeterminate);
-      // A browser's own message can quote the value.
       if (
         element.matches(":user-invalid") ||
         (element.willValidate && !element.validity.valid && !element.validity.valueMissing)
       ) {
-        sheet.fact(index, ":invalid", secretFields.has(element) ? "" : element.validationMessage);
+        sheet.fact(index, ":invalid", element.validationMessage);
       }
+      break;
+    case "li":
+      if (element.value) sheet.fact(index, ":value", String(element.value));
       break;
     case "option":
       sheet.flag(index, ":checked", element.selected);

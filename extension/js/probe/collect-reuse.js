@@ -4,14 +4,14 @@
 const REUSE_FOR_MS = 30_000;
 const STATEFUL = ":hover, :active, :focus, :target, :popover-open, :modal, :user-invalid, :not(:defined)";
 
-/** @typedef {Pick<Collector, "roots" | "scrollers" | "visits" | "undisplayed">} Walked */
+/** @typedef {Pick<Collector, "roots" | "scrollers" | "visits" | "undisplayed" | "generated">} Walked */
 
 /** @type {Walked & {state: unknown[], expiry: number} | null} */
 let lastReport = null;
 
 /** @param {Walked} walked */
-function keepReport({ roots, scrollers, visits, undisplayed }) {
-  const walked = { roots, scrollers, visits, undisplayed };
+function keepReport({ roots, scrollers, visits, undisplayed, generated }) {
+  const walked = { roots, scrollers, visits, undisplayed, generated };
   lastReport = { ...walked, state: liveState(walked), expiry: setTimeout(forgetReport, REUSE_FOR_MS) };
 }
 
@@ -31,7 +31,8 @@ function reportHolds(serial) {
 function liveState({ roots, scrollers }) {
   /** @type {unknown[]} */
   const state = [mutationCount(), document.URL, innerWidth, innerHeight, scrollX, scrollY, window.length];
-  state.push(matchMedia("(prefers-color-scheme: dark)").matches);
+  const styleEdits = askPage("styleEdits");
+  state.push(matchMedia("(prefers-color-scheme: dark)").matches, styleEdits);
   for (const element of scrollers) state.push(element.scrollLeft, element.scrollTop);
   for (const root of roots) {
     for (const element of root.querySelectorAll(STATEFUL)) state.push(element);
@@ -40,40 +41,27 @@ function liveState({ roots, scrollers }) {
       state.push(field.value, field.checked, field.indeterminate, field.validationMessage, field.files?.length);
       for (const option of field.selectedOptions ?? []) state.push(option);
     }
-    for (const sheet of sheetsOf(root)) state.push(sheet, sheet.disabled, ruleCount(sheet));
+    for (const sheet of sheetsOf(root)) state.push(sheet, sheet.disabled);
+    state.push(generatingSelectors(root, styleEdits).selectors.join());
   }
   return state;
 }
 
-/** @param {Document | ShadowRoot} root @returns {CSSStyleSheet[]} */
-function sheetsOf(root) {
-  // Firefox has refused extensions a walk over adopted sheets. Their effects are still compared.
-  const adopted = /** @type {any} */ (root).wrappedJSObject ? [] : root.adoptedStyleSheets;
-  return [...root.styleSheets, ...adopted];
-}
-
-/** @param {CSSStyleSheet} sheet */
-function ruleCount(sheet) {
-  try {
-    return sheet.cssRules.length;
-  } catch {
-    // Another origin's rules are closed to the page as well, so they cannot change.
-    return -1;
-  }
-}
 
 /**
  * Catches the rest by its effect: a loaded font or picture, an edited rule, a new shadow root.
  * @param {Walked} walked
  */
-function looksTheSame({ visits, undisplayed }) {
-  for (const { element, style, box, paint, ink } of visits.values()) {
+function looksTheSame({ visits, undisplayed, generated }) {
+  if (generated.some(([style, look]) => generatedLook(style) !== look)) return false;
+  for (const { element, style, box, paint, ink, decoration } of visits.values()) {
     if (!style || !box || !paint) continue;
     const { x, y, width, height } = domMethods.getBoundingClientRect.call(element);
     if (x !== box.x || y !== box.y || width !== box.width || height !== box.height) return false;
     if (style.opacity !== paint.opacity || style.visibility !== paint.visibility) return false;
     if (style.clipPath !== paint.clipPath || style.filter !== paint.filter) return false;
     if (style.backgroundColor !== paint.backgroundColor || (ink && ink !== inkOf(element, style))) return false;
+    if (decoration && decoration !== style.textDecorationLine) return false;
   }
   return undisplayed.every((style) => style.display === "none");
 }

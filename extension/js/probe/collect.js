@@ -9,7 +9,7 @@ const MAX_CHARACTERS = 32_000_000;
 const wordSet = (list) => new Set(list.split(/\s+/));
 const REPORTED_ATTRIBUTES = wordSet(`alt class colspan content contenteditable disabled draggable href id
   itemprop label list max min multiple name onclick onmousedown open placeholder property readonly required
-  role scope size src start tabindex title type autocomplete`);
+  role scope size src start tabindex title type autocomplete datetime inputmode lang loading maxlength reversed rowspan`);
 const ID_REFERENCES = wordSet("aria-labelledby aria-describedby aria-errormessage");
 const NEVER_RENDERED = wordSet("head script style template noscript link meta defs symbol desc metadata");
 /** Elements whose children are fallback content, or are reported as their value. */
@@ -107,9 +107,35 @@ class FactSheet {
  * @property {number} ownKind The same without its id or its parent.
  * @property {boolean} inControl Whether it is, or is in, a link or a button.
  * @property {boolean} inline
+ * @property {boolean} arranges Whether it is a flex or grid box.
+ * @property {boolean} isGrid
+ * @property {Visit | null} lastChild The latest one with an area.
+ * @property {boolean} inEditor
+ * @property {boolean} toldSpaces
+ * @property {string} decoration Its own text decoration, once text has been found in it.
  * @property {boolean} boundsText Whether its box tells where its text is.
  * @property {string} ink The colour of its own text, once it is known to have some.
  */
+
+/**
+ * Pushes the children in the flat tree, last first. Returns the shadow root that they are from.
+ * @param {Element} element @param {string} tag @param {Node[]} pending
+ */
+function pushChildren(element, tag, pending) {
+  const assigned = tag === "slot" && element instanceof HTMLSlotElement ? element.assignedNodes() : [];
+  for (const node of assigned.reverse()) pending.push(node);
+  if (assigned.length) return null;
+  if (tag === "details" && !element.hasAttribute("open")) {
+    const summary = element.querySelector(":scope > summary");
+    if (summary) pending.push(summary);
+    return null;
+  }
+  const shadow = SHADOW_HOSTS.has(tag) || tag.includes("-") ? shadowRootOf(element) : null;
+  for (let child = domGetters.last.call(shadow ?? element); child; child = domGetters.previous.call(child)) {
+    pending.push(child);
+  }
+  return shadow;
+}
 
 /** One walk over a frame's flat tree. */
 class Collector {
@@ -120,8 +146,13 @@ class Collector {
   /** @type {(Document | ShadowRoot)[]} */ roots = [];
   /** @type {Element[]} */ scrollers = [];
   /** @type {CSSStyleDeclaration[]} */ undisplayed = [];
-  /** @type {Map<Element | null, Element[]>} */ labels = new Map();
   /** The kinds of element that turned out to have no generated text. @type {Set<number>} */ plainKinds = new Set();
+  /** Elements that a rule may give generated text. @type {Set<Element>} */ generating = new Set();
+  knowsGenerating = true;
+  blindQuestions = 0;
+  /** Each pseudo-element with text, and how it looked. @type {[CSSStyleDeclaration, string][]} */ generated = [];
+  /** @type {number | null} */ styleEdits = null;
+  /** Boxes whose items are not drawn in the order of the tree. @type {Set<Visit>} */ rearranged = new Set();
   /** Elements whose text is near the colour of its background. @type {Visit[]} */ faint = [];
 
   /** @param {number} maxElements */
@@ -129,10 +160,10 @@ class Collector {
     this.maxElements = maxElements;
   }
 
-  /** Returns false at a limit. @param {Element} root @param {boolean} displayed */
-  walk(root, displayed) {
+  /** Returns false at a limit. @param {Element} root @param {boolean} displayed @param {Visit | null} [above] */
+  walk(root, displayed, above = null) {
     /** @type {Node[]} */ const pending = [root];
-    /** @type {(Visit | null)[]} */ const parents = [null];
+    /** @type {(Visit | null)[]} */ const parents = [above];
     for (let node; (node = pending.pop());) {
       const parent = parents.pop() ?? null;
       const type = domGetters.type.call(node);
@@ -144,45 +175,21 @@ class Collector {
       const visit = this.element(element, tag, parent, displayed);
       if (this.visits.size > this.maxElements) return false;
       if (!visit || CHILDLESS.has(tag)) continue;
-      this.pushChildren(element, tag, pending);
+      const shadow = pushChildren(element, tag, pending);
+      if (shadow) this.enterRoot(shadow);
+      if (visit.style) reportGenerated(this, visit, tag);
       while (parents.length < pending.length) parents.push(visit);
     }
     return this.sheet.characters <= MAX_CHARACTERS;
   }
 
-  /**
-   * Pushes the children in the flat tree, last first.
-   * @param {Element} element @param {string} tag @param {Node[]} pending
-   */
-  pushChildren(element, tag, pending) {
-    const assigned = tag === "slot" && element instanceof HTMLSlotElement ? element.assignedNodes() : [];
-    for (const node of assigned.reverse()) pending.push(node);
-    if (assigned.length) return;
-    if (tag === "details" && !element.hasAttribute("open")) {
-      const summary = element.querySelector(":scope > summary");
-      if (summary) pending.push(summary);
-      return;
-    }
-    const shadow = SHADOW_HOSTS.has(tag) || tag.includes("-") ? shadowRootOf(element) : null;
-    if (shadow) {
-      watch(shadow);
-      this.enterRoot(shadow);
-    }
-    for (let child = domGetters.last.call(shadow ?? element); child; child = domGetters.previous.call(child)) {
-      pending.push(child);
-    }
-  }
 
   /** @param {Document | ShadowRoot} root */
   enterRoot(root) {
+    watch(root);
     this.roots.push(root);
-    for (const element of root.querySelectorAll("label, input[type=file]")) {
-      this.wanted.push(element);
-      if (!(element instanceof HTMLLabelElement)) continue;
-      const known = this.labels.get(element.control);
-      if (known) known.push(element);
-      else this.labels.set(element.control, [element]);
-    }
+    findGenerating(this, root);
+    for (const element of root.querySelectorAll("label, input[type=file]")) this.wanted.push(element);
   }
 
   /** @param {Element} element @param {string} tag @param {Visit | null} parent @param {boolean} displayed */
@@ -209,6 +216,12 @@ class Collector {
       ownKind: sheet.intern(tag),
       inControl: tag === "button" || !!parent?.inControl,
       inline: display === "inline",
+      arranges: display.endsWith("flex") || display.endsWith("grid"),
+      isGrid: display.endsWith("grid"),
+      lastChild: null,
+      inEditor: !!parent?.inEditor,
+      toldSpaces: false,
+      decoration: "",
       boundsText: display === "inline",
       ink: "",
     };
@@ -216,7 +229,11 @@ class Collector {
     sheet.fact(index, ":display", display, "block");
     if (domMethods.hasAttributes.call(element)) this.attributes(visit);
     if (shown) reportPaint(this, visit, shown, display, tag);
-    if (shown && !CHILDLESS.has(tag)) reportGenerated(this, visit, tag);
+    if (parent && box?.height) {
+      const last = parent.lastChild?.box;
+      if (parent.arranges && last && isOutOfOrder(box, last)) this.rearranged.add(parent);
+      parent.lastChild = visit;
+    }
     reportState(this, element, tag, index);
     return visit;
   }
@@ -229,6 +246,7 @@ class Collector {
       const name = written.startsWith("xlink:") ? written.slice("xlink:".length) : written;
       visit.ownKind = mix(visit.ownKind, sheet.intern(name));
       if (!REPORTED_ATTRIBUTES.has(name) && !name.startsWith("aria-")) continue;
+      visit.inEditor ||= name === "contenteditable";
       const value = domMethods.getAttribute.call(element, written) ?? "";
       if (ID_REFERENCES.has(name)) {
         const root = /** @type {Document} */ (Node.prototype.getRootNode.call(element));
@@ -265,6 +283,12 @@ class Collector {
     const { sheet } = this;
     const text = node.data;
     const blank = !/\S/.test(text);
+    // Most blank text is the page's own indentation, which shows only in a `pre`.
+    const mayKeepSpaces = parent.inEditor || (blank ? /^( {2}|\t)[^\n]*$/ : /\n|\t| {2}/).test(text);
+    if (mayKeepSpaces && parent.style && !parent.toldSpaces) {
+      parent.toldSpaces = true;
+      sheet.fact(parent.index, ":spaces", parent.style.whiteSpaceCollapse, "collapse");
+    }
     if (blank || !parent.style) {
       if (text) sheet.node(parent.index, BARE_TEXT, sheet.intern(text));
       return;
@@ -273,12 +297,20 @@ class Collector {
     if (!parent.boundsText) this.range.selectNodeContents(node);
     const box = parent.boundsText ? undefined : this.range.getBoundingClientRect();
     sheet.node(parent.index, box ? BOXED_TEXT : BARE_TEXT, sheet.string(text), box);
-    // A line through a price is drawn by its element or one close around it.
-    if (text.length < 40 && /\p{Sc}|\d[.,]\d\d\b|\d\s*\p{L}{2,3}\.?\s*$/u.test(text)) {
-      const lines = [parent, parent.parent, parent.parent?.parent].map((visit) => visit?.style?.textDecorationLine);
-      sheet.fact(parent.index, ":decorations", lines.filter((line) => line && line !== "none").join(" "), "");
+    // A line through text is drawn by its element or one around it.
+    for (let up = /** @type {Visit | null} */ (parent); up?.style && !up.decoration; up = up.parent) {
+      up.decoration = up.style.textDecorationLine;
+      sheet.flag(up.index, ":struck", up.decoration.includes("line-through"));
     }
-    if (text.includes("\n")) sheet.fact(parent.index, ":spaces", parent.style.whiteSpaceCollapse, "collapse");
+  }
+
+  /** Adds what is known only once the tree has been walked. Returns false at a limit. */
+  finish() {
+    // The list grows while it is walked: a hidden label may refer to more.
+    for (const element of this.wanted) if (!this.walk(element, false)) return false;
+    reportOrders(this);
+    reportBackdrops(this);
+    return true;
   }
 
   /** Reports what the page says about itself to search engines. */
@@ -301,13 +333,11 @@ function collect(maxElements) {
   forgetReport();
   handled.clear();
   const collector = new Collector(maxElements);
+  collector.styleEdits = askPage("styleEdits");
   collector.enterRoot(document);
-  let complete = !document.documentElement || collector.walk(document.documentElement, true);
-  // The list grows while it is walked: a hidden label may refer to more.
-  for (const element of collector.wanted) complete &&= collector.walk(element, false);
+  const complete = (!document.documentElement || collector.walk(document.documentElement, true)) && collector.finish();
   reportsMade += 1;
   if (complete) {
-    reportBackdrops(collector);
     collector.metadata();
     keepReport(collector);
   }

@@ -1,9 +1,4 @@
-// The probe's memory: handles for elements, a count of mutations, and the claims that the background makes about them.
-
-/**
- * An element as the background last saw it: its href, and words that its record must still show, in order.
- * @typedef {{handle: number, record: number | null, href: string | null, words: string[]}} Claim
- */
+// The probe's memory: handles for elements, and a count of mutations.
 
 /** @type {WeakMap<Element, number>} */
 const handles = new WeakMap();
@@ -52,16 +47,23 @@ const mutationWaiters = [];
 /** @type {WeakSet<Node>} */
 let watched = new WeakSet();
 let lastCommandAt = 0;
-const UNUSED_AFTER_MS = 60_000;
+const UNUSED_AFTER_MS = 300_000;
+/** The count of mutations at which each node was last taken from its place. @type {WeakMap<Node, number>} */
+const removedAt = new WeakMap();
 const mutationObserver = new MutationObserver(noteMutation);
 const typeObserver = new MutationObserver((records) => {
   for (const { target, oldValue } of records) {
-    if (oldValue?.toLowerCase() === "password") noteSecret(/** @type {Element} */ (target));
+    if (oldValue?.toLowerCase() === "password") formerPasswords.add(/** @type {Element} */ (target));
   }
 });
 
-function noteMutation() {
+/** @param {MutationRecord[]} records */
+function noteMutation(records) {
   mutations += 1;
+  for (const { type, removedNodes } of records) {
+    if (type === "childList") for (const node of removedNodes) removedAt.set(node, mutations);
+  }
+  noteArrivals(records);
   mutatedAt = performance.now();
   for (const wake of mutationWaiters.splice(0)) wake();
   // A page that agents have left should pay nothing. The count has moved, so the next action looks afresh.
@@ -81,27 +83,9 @@ function watch(root) {
 }
 
 function mutationCount() {
-  if (mutationObserver.takeRecords().length > 0) noteMutation();
+  const records = mutationObserver.takeRecords();
+  if (records.length > 0) noteMutation(records);
   return mutations;
-}
-
-/** @param {{handle: number, record: number | null}} node */
-function fingerprint({ handle, record }) {
-  const [element, around] = [elementOf(handle), elementOf(record ?? handle)];
-  if (!element || !around) return null;
-  let text = element.getAttribute("aria-label") ?? "";
-  const walker = document.createTreeWalker(around, NodeFilter.SHOW_TEXT);
-  while (text.length < 4000 && walker.nextNode()) text += ` ${walker.currentNode.nodeValue?.slice(0, 1000)}`;
-  return { href: element.getAttribute("href"), text: text.toWellFormed(), mutations: mutationCount() };
-}
-
-/** The element, if the claim still holds. @param {Claim} claim @returns {any} */
-function claimed(claim) {
-  const found = fingerprint(claim);
-  if (!found || found.href !== claim.href) return null;
-  let matched = 0;
-  for (const word of found.text.split(/\p{White_Space}+/u)) if (word === claim.words[matched]) matched += 1;
-  return matched === claim.words.length ? elementOf(claim.handle) : null;
 }
 
 /** Asks page.js, which answers before the dispatch returns. @param {string} name @param {unknown} [argument] */

@@ -4,6 +4,8 @@
 const agentFilled = new WeakSet();
 /** @type {WeakSet<EventTarget>} */
 const operatorTyped = new WeakSet();
+/** Those whose value the background may not have seen. @type {Set<HTMLInputElement>} */
+const typedFields = new Set();
 const usedBeforeProbe = navigator.userActivation.hasBeenActive;
 let operatorTypedAt = -Infinity;
 let agentActsUntil = 0;
@@ -12,6 +14,7 @@ let agentActsUntil = 0;
 function noteTyping(event) {
   const field = focusedElement();
   if (!event.isTrusted || !field) return;
+  if (field instanceof HTMLInputElement) typedFields.add(field);
   if (performance.now() < agentActsUntil) return void agentFilled.add(field);
   operatorTypedAt = performance.now();
   operatorTyped.add(field);
@@ -42,23 +45,26 @@ function fieldOf(element) {
   return element.control ?? (inner.length === 1 ? inner[0] : element);
 }
 
-/** A secret is compared here, so that it never leaves the page. @param {{handle: number, expected: string | null}} request */
-function fieldState({ handle, expected }) {
+/** @param {number} handle */
+function fieldState(handle) {
   const element = elementOf(handle);
   if (!element) return null;
   const field = fieldOf(element);
-  const bare = (/** @type {string} */ text) => (field.type === "password" ? text : text.replace(/[\s/-]/g, ""));
   const aria = element.getAttribute("aria-checked") ?? element.getAttribute("aria-pressed");
   return {
+    handle: handleOf(field),
     tag: field.localName,
+    group: field.type === "radio" ? field.name : null,
+    hasFocus: field === focusedElement(),
+    isNumeric: field.type === "number" || /numeric|decimal/.test(field.inputMode) || field.role === "spinbutton",
+    decimal: decimalSeparator(element),
     type: field.localName === "input" ? field.type : null,
     editor: field.isContentEditable === true,
     readOnly: field.readOnly === true || element.getAttribute("aria-readonly") === "true",
     multiple: field.multiple === true,
     hasDatalist: Boolean(field.list),
     checked: /^(checkbox|radio)$/.test(field.type) ? field.checked : aria === null ? null : aria === "true",
-    value: isSecret(field) ? null : valueOf(field).toWellFormed(),
-    holdsExpected: expected !== null && bare(valueOf(field)) === bare(expected),
+    value: (field instanceof HTMLInputElement ? noteValue(field) : valueOf(field)).toWellFormed(),
     options: [...(field.options ?? [])].map((/** @type {HTMLOptionElement} */ option) => ({
       label: option.label.toWellFormed(),
       value: option.value.toWellFormed(),
@@ -68,15 +74,33 @@ function fieldState({ handle, expected }) {
   };
 }
 
-/** Focuses a field and selects all of it. @param {{claim: Claim, selectAll: KeyboardEventInit}} request */
-function enterField({ claim, selectAll }) {
+/** @param {any} field */
+function decimalSeparator(field) {
+  const language = field.type === "number" ? "en" : domMethods.closest.call(field, "[lang]")?.getAttribute("lang");
+  try {
+    return new Intl.NumberFormat(language || undefined, { numberingSystem: "latn" }).format(0.5)[1];
+  } catch {
+    return ".";
+  }
+}
+
+/** Focuses an editor and selects all of it. @param {{claim: Claim, selectAll: KeyboardEventInit}} request */
+function enterEditor({ claim, selectAll }) {
   const element = claimed(claim);
   if (!element) return null;
   const field = fieldOf(element);
   moveFocus(field);
   // An editor may keep only part of its text in the DOM, and selects the rest on this key.
-  if (field.isContentEditable && fire(field, "keydown", selectAll)) getSelection()?.selectAllChildren(field);
+  if (fire(field, "keydown", selectAll)) getSelection()?.selectAllChildren(field);
   return true;
+}
+
+/** @param {number} handle */
+function leaveField(handle) {
+  const field = /** @type {HTMLElement | null} */ (elementOf(handle));
+  if (!field || field !== focusedElement()) return;
+  field.blur();
+  if (!document.hasFocus()) for (const type of ["blur", "focusout"]) fire(field, type);
 }
 
 /** @param {Element} field */
@@ -85,19 +109,32 @@ function announce(field) {
   fire(field, "change", { cancelable: false, composed: false });
 }
 
+/** @type {WeakMap<EventTarget, string>} */
+const announcedValues = new WeakMap();
+
+/** The browser tells of a change as its field loses the focus, which would be the second time. @param {Event} event */
+function dropRepeatedChange(event) {
+  const field = /** @type {HTMLInputElement} */ (event.target);
+  if (event.isTrusted && announcedValues.get(field) === field.value && field.value !== undefined) event.stopImmediatePropagation();
+  if (event.isTrusted) announcedValues.delete(field);
+}
+
 /** Types over the whole of a text field; true if the input event was trusted. @param {{claim: Claim, text: string}} request */
 function typeInto({ claim, text }) {
   const element = claimed(claim);
   if (!element) return null;
   const field = fieldOf(element);
   const key = { key: text ? "Unidentified" : "Backspace" };
+  moveFocus(field);
   agentFilled.add(field);
   fire(field, "keydown", key);
   field.select();
   // The command edits whatever has the focus, so it runs only if that is this field.
   const typed = focusedElement() === field && document.execCommand(text ? "insertText" : "delete", false, text);
-  if (typed) fire(field, "change", { cancelable: false, composed: false });
-  else setValue({ claim: null, field, text });
+  if (typed) {
+    fire(field, "change", { cancelable: false, composed: false });
+    announcedValues.set(field, field.value);
+  } else setValue({ claim: null, field, text });
   fire(field, "keyup", key);
   return typed;
 }
@@ -105,6 +142,7 @@ function typeInto({ claim, text }) {
 /** @param {{claim: Claim | null, field?: HTMLInputElement, text: string}} request */
 function setValue({ claim, field = claim && claimed(claim), text }) {
   if (!field) return null;
+  moveFocus(fieldOf(field));
   fieldOf(field).value = text;
   announce(fieldOf(field));
   return true;
@@ -148,22 +186,25 @@ function chooseOptions({ claim, chosen }) {
   return true;
 }
 
-/** @param {{claim: Claim, files: {name: string, mediaType: string, base64: string}[]}} request */
+/** @typedef {{claim: Claim, files: {name: string, mediaType: string, base64: string}[]}} Giving */
+
+/** @param {Giving} request */
+function dropFiles({ claim, files }) {
+  const element = claimed(claim);
+  return element && carrying({ files }, () => {
+    fire(element, "dragenter");
+    const isRefused = fire(element, "dragover");
+    fire(element, isRefused ? "dragleave" : "drop");
+    return isRefused ? "no_input" : "given";
+  });
+}
+
+/** @param {Giving} request */
 function giveFiles({ claim, files }) {
   const element = claimed(claim);
   if (!element) return null;
-  // A button or drop zone stands for the one file input beside or inside it.
-  const groups = [...lineage(element)].slice(0, 3).map((around) => around.querySelectorAll("input[type=file]"));
-  const near = groups.find((inputs) => inputs.length > 0);
-  const input = element.type === "file" ? element : (element.control ?? (near?.length === 1 ? near[0] : null));
-  if (input?.type !== "file") {
-    return carrying({ files }, () => {
-      fire(element, "dragenter");
-      const isRefused = fire(element, "dragover");
-      fire(element, isRefused ? "dragleave" : "drop");
-      return isRefused ? "no_input" : "given";
-    });
-  }
+  const input = element.control ?? element;
+  if (input.type !== "file") return "no_input";
   if (input.matches(":disabled")) return "disabled";
   if (files.length > 1 && !input.multiple) return "takes_one";
   const transfer = new DataTransfer();

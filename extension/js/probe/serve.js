@@ -17,15 +17,14 @@ const commands = {
   describePage,
   contentLoaded,
   /** The report is left out if the one that the background holds is still true. */
-  async collect({ afterLoad, maxElements, held, claimFor }) {
+  async collect({ afterLoad, maxElements, held }) {
     // The second turn lets the answer to `contentLoaded` go out first.
     if (afterLoad) await afterContentLoad().then(() => null).then(() => null);
     watch(document);
     const [at, report] = [Date.now(), reportHolds(held) ? null : collect(maxElements)];
-    const fingerprinted = claimFor && fingerprint(claimFor);
-    const page = { ...describePage(), at };
-    return { report, page, work: askPage("work"), fingerprint: fingerprinted };
+    return { report, page: { ...describePage(), at }, work: askPage("work") };
   },
+  loadFrames: (/** @type {number[]} */ lazy) => lazy.forEach((handle) => elementOf(handle)?.setAttribute("loading", "eager")),
   placeInParent() {
     const index = Array.from({ length: parent.length }, (_, at) => parent[at]).indexOf(window);
     return { index: index < 0 ? null : index, tag: ownerTag };
@@ -36,9 +35,9 @@ const commands = {
     return runtime.getFrameId?.(element) ?? element?.contentWindow?.postMessage({ tablaneFrame: handle }, "*");
   },
   mutationAfter: (count) => mutationCount() === count && new Promise((resolve) => mutationWaiters.push(() => resolve(null))),
-  fingerprint,
+  mutationCount,
   stillShows: (claim) => Boolean(claimed(claim)),
-  messages: consoleMessages,
+  messages: () => askPage("messages"),
 
   beginAction,
   endAction,
@@ -55,7 +54,7 @@ const commands = {
   locate: (handle) => locate(elementOf(handle)),
   locateAt: ({ x, y }) => locate(elementAt(x, y)),
   locateFocus: () => locate(focusedElement()),
-  guard: (rule) => void (guard = { ...rule, last: null, reacted: false, refused: false, delivered: false, expires: performance.now() + 5000 }),
+  guard: (rule) => void (guard = { ...rule, last: null, place: "", reaction: null, refused: false, delivered: false, expires: performance.now() + 5000 }),
   unguard: () => [guard, (guard = null)][0],
   focus(claim) {
     const element = claimed(claim);
@@ -68,13 +67,16 @@ const commands = {
   scrollIntoView: (claim) => claimed(claim) && (scrollIntoView(claimed(claim), "center"), true),
 
   fieldState,
-  enterField,
+  enterEditor,
+  leaveField,
   typeInto,
   setValue,
   sanitized,
   pasteInto,
   chooseOptions,
   giveFiles,
+  dropFiles,
+  offerFiles: (files) => askPage("offer", files),
   evaluate: (detail) =>
     new Promise((resolve) => {
       addEventListener("tablane:evaluated", (/** @type {any} */ event) => resolve(JSON.parse(event.detail, wellFormed)), { once: true });
@@ -95,6 +97,7 @@ function connect() {
   });
   own.onMessage.addListener(async (/** @type {{id: number, name: string, argument: unknown}} */ { id, name, argument }) => {
     lastCommandAt = performance.now();
+    noticeExcerpts = { marked: 0, plain: 0 };
     let reply;
     try {
       reply = { id, result: (await commands[name](argument)) ?? null };
@@ -113,6 +116,8 @@ if (globalThis.tablaneProbe?.document === document) {
   typeObserver.observe(document, { subtree: true, attributeFilter: ["type"], attributeOldValue: true });
   for (const type of GUARDED) addEventListener(type, checkEvent, true);
   addEventListener("input", noteTyping, true);
+  for (const type of ["change", "submit", "click", "keydown"]) addEventListener(type, reportTypedValues, true);
+  addEventListener("change", dropRepeatedChange, true);
   addEventListener("invalid", noteInvalid, true);
   addEventListener("click", noteLinkClick);
   addEventListener("tablane:dialog", sendDialogs);

@@ -160,7 +160,7 @@ impl Stage<'_> {
                 .because("The element cannot be scrolled into view. Open what holds it first.");
         };
         let error = ErrorCode::NodeCovered.because("Another element lies over it. Close or answer that one first:");
-        match self.observe(None).await {
+        match self.observe().await {
             Ok(observed) => error.with_page(observed.snapshot.describe(frame, handle)),
             Err(_) => error,
         }

@@ -94,7 +94,7 @@ impl Drag<'_> {
             self.travel(end.local, end.top).await?;
             sleep(DRAG_LINGER_MS).await;
             self.move_to(end.local, end.top).await?;
-            holds = target.frame.probe.call("stillShows", target.claim.clone()).await?;
+            holds = target.frame.probe.call("stillShows", json!(target.claim)).await?;
         }
         if !holds {
             self.travel(start.local, start.top).await?;

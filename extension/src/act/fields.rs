@@ -1,6 +1,5 @@
-//! Fills, selects, checks and uploads, each read back once the page has had its say.
+//! Fills, selects and checks.
 
-use serde::Deserialize;
 use serde_json::{Value, json};
 use tablane_shared::action::{self, Click, Place};
 use tablane_shared::calls::Receipt;
@@ -8,15 +7,16 @@ use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
 use tablane_shared::grants::Access;
 use tablane_shared::ids::NodeId;
 use tablane_shared::keys::{Chord, Focus};
-use tablane_shared::markers::escape_line;
-use tablane_shared::reader::clip_to_tokens;
+use tablane_shared::reader::Target;
+use tablane_shared::secrets::{Held, is_card_number};
 use tablane_shared::values::{self, Choice, NoChoice, Outcome};
 
 use super::keyboard::{key_init, played_key};
+use super::readback::{Expectation, Field, Wanted, labels, rejected};
 use super::settle::Watch;
 use super::subject::Subject;
-use super::{Sent, Stage, aim, is_cut_short};
-use crate::browser;
+use super::{Sent, Stage};
+use crate::{browser, secrets};
 
 const TYPED_INPUTS: &[&str] = &["text", "search", "email", "url", "tel", "password", "number"];
 /// Inputs that take a value in one format only.
@@ -32,87 +32,19 @@ const FORMATTED_INPUTS: &[(&str, &str)] = &[
 ];
 /// Chromium takes time in the square of the lines that are typed, so a longer text is set whole.
 const MOST_TYPED_LINES: usize = 200;
-const SHOWN_TOKENS: usize = 200;
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Field {
-    tag: String,
-    #[serde(rename = "type")]
-    input_type: Option<String>,
-    editor: bool,
-    read_only: bool,
-    multiple: bool,
-    has_datalist: bool,
-    checked: Option<bool>,
-    /// `None` for a secret.
-    value: Option<String>,
-    holds_expected: bool,
-    options: Vec<Choice>,
-}
-
 impl Subject {
-    async fn field(&self, expected: Option<&str>) -> ToolResult<Option<Field>> {
-        self.frame.probe.call("fieldState", json!({ "handle": self.handle, "expected": expected })).await
+    async fn field(&self) -> ToolResult<Option<Field>> {
+        self.frame.field(self.handle).await
     }
 }
 
-/// What a field must hold once the page has rendered.
-pub struct Expectation {
-    subject: Subject,
-    wanted: Wanted,
-}
-
-enum Wanted {
-    Text(String),
-    Checked(bool),
-    Options(Vec<String>),
-}
-
-impl Expectation {
-    /// Gives what the field shows where that is the wanted value in another format.
-    pub async fn verify(&self) -> ToolResult<Option<String>> {
-        let text = if let Wanted::Text(text) = &self.wanted { Some(text.as_str()) } else { None };
-        let field = match self.subject.field(text).await {
-            Ok(Some(field)) => field,
-            // The page took the field away, as it does after a last digit or a choice. The read shows what came instead.
-            Ok(None) => return Ok(None),
-            Err(error) => return if is_cut_short(&error) { Ok(None) } else { Err(error) },
-        };
-        let not_kept = |shown: &str| rejected("The page did not keep that value. The field now shows:", shown);
-        match (&self.wanted, field.value) {
-            (Wanted::Text(_), None) if field.holds_expected => Ok(None),
-            (Wanted::Text(_), None) => {
-                Err(ErrorCode::ValueRejected.because("The secret field does not hold what was entered."))
-            }
-            (Wanted::Text(text), Some(shown)) if field.editor => {
-                values::editor_holds(text, &shown).then_some(None).ok_or_else(|| not_kept(&shown))
-            }
-            (Wanted::Text(text), Some(shown)) => match values::compare(text, &shown) {
-                Outcome::Same => Ok(None),
-                Outcome::Reformatted => Ok(Some(shown)),
-                Outcome::Different => Err(not_kept(&shown)),
-            },
-            (Wanted::Checked(on), _) if field.checked == Some(*on) => Ok(None),
-            (Wanted::Checked(on), _) => Err(not_kept(if *on { "not checked" } else { "checked" })),
-            (Wanted::Options(wanted), _) => {
-                let selected = || field.options.iter().filter(|option| option.selected);
-                let is_kept =
-                    selected().count() == wanted.len() && selected().all(|option| wanted.contains(&option.value));
-                is_kept.then_some(None).ok_or_else(|| not_kept(&labels(selected())))
-            }
-        }
-    }
-}
-
-fn rejected(message: &str, page_words: &str) -> ToolError {
-    ErrorCode::ValueRejected
-        .because(message)
-        .with_page(clip_to_tokens(&escape_line(&format!("\"{page_words}\"")), SHOWN_TOKENS))
-}
-
-fn labels<'a>(options: impl Iterator<Item = &'a Choice>) -> String {
-    options.map(|option| option.label.as_str()).collect::<Vec<_>>().join("\", \"")
+enum List {
+    /// It has been chosen from.
+    Native(Box<Sent>),
+    Custom {
+        is_typed: bool,
+        list: Expectation,
+    },
 }
 
 fn wrong_kind(message: &str) -> ToolError {
@@ -131,18 +63,15 @@ fn no_choice(why: NoChoice, options: &[Choice]) -> ToolError {
     rejected(message, &labels(options.iter().filter(|option| !option.disabled)))
 }
 
-fn expecting(subject: &Subject, trusted: bool, wanted: Wanted) -> Sent {
-    Sent {
-        receipt: Receipt { trusted, ..Receipt::default() },
-        probe: Some(subject.frame.probe.clone()),
-        expectation: Some(Expectation { subject: subject.clone(), wanted }),
-    }
+fn expecting(expectation: Expectation, trusted: bool) -> Sent {
+    let probe = Some(expectation.frame.probe.clone());
+    Sent { receipt: Receipt { trusted, ..Receipt::default() }, probe, expectation: Some(expectation) }
 }
 
 impl Stage<'_> {
     pub(super) async fn set(&self, node: NodeId, value: &str, watch: &Watch<'_>) -> ToolResult<Sent> {
         let found = self.on_node(node, Access::Act, async |subject, target| {
-            Ok(subject.field(None).await?.map(|field| (field, target.clone())))
+            Ok(subject.field().await?.map(|field| (field, target.clone())))
         });
         let (field, target) = found.await?;
         if field.checked.is_some() {
@@ -158,39 +87,63 @@ impl Stage<'_> {
     }
 
     pub(super) async fn fill(&self, node: NodeId, text: &str) -> ToolResult<Sent> {
-        self.on_node(node, Access::Act, async |subject, _| {
-            let Some(field) = subject.field(None).await? else { return Ok(None) };
-            require_fillable(subject, &field, text).await?;
-            let (probe, claim) = (&subject.frame.probe, &subject.claim);
+        self.on_node(node, Access::Act, async |subject, target| {
+            let Some(field) = subject.field().await? else { return Ok(None) };
+            self.remember_if_secret(target, &field, text);
+            require_fillable(subject, target, &field, text).await?;
             if self.reach(subject, true).await?.is_none() {
                 return Ok(None);
             }
-            let select_all = Chord::parse(if browser::is_mac() { "Meta+a" } else { "Control+a" }, &[])?;
-            let entering = json!({ "claim": claim, "selectAll": key_init(&select_all) });
-            if probe.call::<Option<bool>>("enterField", entering).await?.is_none() {
-                return Ok(None);
-            }
-            let mut request = json!({ "claim": claim, "handle": subject.handle, "text": text });
-            let trusted = if field.editor {
-                request["backspace"] = played_key(&Chord::parse("Backspace", &[])?, &Focus::default());
-                // An editor learns of the new selection from an event that comes a moment later.
-                probe.run("nextFrame", Value::Null).await?;
-                self.send(probe.call("pasteInto", request), false).await?
-            } else if field.input_type.as_deref().is_none_or(|kind| TYPED_INPUTS.contains(&kind))
-                && text.lines().count() <= MOST_TYPED_LINES
-            {
-                self.send(probe.call("typeInto", request), false).await?
-            } else {
-                self.send(probe.call::<Option<bool>>("setValue", request), false).await?.map(|_| false)
-            };
-            Ok(trusted.map(|trusted| expecting(subject, trusted, Wanted::Text(text.to_owned()))))
+            self.note_deed(subject, Some(text));
+            let Some(trusted) = self.unless_broken(self.enter(subject, &field, text).await?) else { return Ok(None) };
+            let mut expectation = Expectation::of(subject, target, Wanted::Text(text.to_owned()));
+            // A field that had the focus already may be an editor that has just opened, and would close.
+            expectation.is_checked_on_leaving = (field.is_numeric || text.trim().parse::<f64>().is_ok())
+                && !(field.has_focus && self.document.last_field.get() != Some((subject.frame.key, field.handle)))
+                && !(field.editor || target.is_in_grid || target.is_secret)
+                && ["textbox", "spinbutton"].contains(&target.role.as_str());
+            self.document.last_field.set(Some((subject.frame.key, field.handle)));
+            Ok(Some(expecting(expectation, trusted)))
         })
         .await
     }
 
+    /// Before the page can log or send it.
+    fn remember_if_secret(&self, target: &Target, field: &Field, text: &str) {
+        if target.is_secret || is_card_number(text) {
+            let is_shown =
+                self.url.contains(text) || self.document.snapshot().is_some_and(|page| page.shows_text(text));
+            let held = Held { value: text.to_owned(), parameter: None, field: Some(field.handle.0) };
+            secrets::learn(self.tab.id, &self.url, [held], is_shown && !is_card_number(text));
+        }
+    }
+
+    /// Gives whether the input was trusted.
+    async fn enter(&self, subject: &Subject, field: &Field, text: &str) -> ToolResult<Option<bool>> {
+        let (probe, claim) = (&subject.frame.probe, &subject.claim);
+        let mut request = json!({ "claim": claim, "handle": subject.handle, "text": text });
+        if field.editor {
+            let select_all = Chord::parse(if browser::is_mac() { "Meta+a" } else { "Control+a" }, &[])?;
+            let entering = json!({ "claim": claim, "selectAll": key_init(&select_all) });
+            if probe.call::<Option<bool>>("enterEditor", entering).await?.is_none() {
+                return Ok(None);
+            }
+            request["backspace"] = played_key(&Chord::parse("Backspace", &[])?, &Focus::default());
+            // An editor learns of the new selection from an event that comes a moment later.
+            probe.run("nextFrame", Value::Null).await?;
+            self.send(probe.call("pasteInto", request), false).await
+        } else if field.input_type.as_deref().is_none_or(|kind| TYPED_INPUTS.contains(&kind))
+            && text.lines().count() <= MOST_TYPED_LINES
+        {
+            self.send(probe.call("typeInto", request), false).await
+        } else {
+            Ok(self.send(probe.call::<Option<bool>>("setValue", request), false).await?.map(|_| false))
+        }
+    }
+
     pub(super) async fn check(&self, node: NodeId, on: bool) -> ToolResult<Sent> {
-        self.on_node(node, Access::Act, async |subject, _| {
-            let Some(field) = subject.field(None).await? else { return Ok(None) };
+        self.on_node(node, Access::Act, async |subject, target| {
+            let Some(field) = subject.field().await? else { return Ok(None) };
             let is_on = field.checked.ok_or_else(|| wrong_kind("That element has no checked state. Use click."))?;
             if is_on && !on && field.input_type.as_deref() == Some("radio") {
                 return Err(
@@ -198,22 +151,28 @@ impl Stage<'_> {
                 );
             }
             let Some(spot) = self.reach(subject, true).await? else { return Ok(None) };
+            let expectation = Expectation::of(subject, target, Wanted::Checked { on, group: field.group });
+            self.forget_those_replaced_by(&expectation);
             if is_on != on && self.click_spot(subject, &spot, &Click::PLAIN).await?.is_none() {
                 return Ok(None);
             }
-            Ok(Some(expecting(subject, self.debugger.is_some(), Wanted::Checked(on))))
+            self.note_deed(subject, Some(""));
+            Ok(Some(expecting(expectation, self.debugger.is_some())))
         })
         .await
     }
 
     pub(super) async fn select(&self, node: NodeId, wanted: &str, watch: &Watch<'_>) -> ToolResult<Sent> {
         let native = self.on_node(node, Access::Act, async |subject, target| {
-            let Some(field) = subject.field(None).await? else { return Ok(None) };
+            let Some(field) = subject.field().await? else { return Ok(None) };
             if field.tag != "select" {
                 let is_list = ["combobox", "listbox", "button", "searchbox", "textbox"].contains(&target.role.as_str());
                 let is_typed = field.tag == "input" && !field.read_only;
                 return if is_list {
-                    Ok(Some(Err(is_typed)))
+                    Ok(Some(List::Custom {
+                        is_typed,
+                        list: Expectation::of(subject, target, Wanted::Text(String::new())),
+                    }))
                 } else {
                     Err(wrong_kind("That element is not a list of options. Use click."))
                 };
@@ -231,18 +190,31 @@ impl Stage<'_> {
             let choosing =
                 subject.frame.probe.call("chooseOptions", json!({ "claim": subject.claim, "chosen": chosen }));
             let values = chosen.iter().map(|(_, value)| (*value).clone()).collect();
-            Ok(self.send(choosing, true).await?.map(|_| Ok(expecting(subject, false, Wanted::Options(values)))))
+            self.note_deed(subject, Some(&field.options[chosen.first().map_or(0, |first| first.0)].label));
+            let chosen = self.unless_broken(self.send(choosing, true).await?);
+            Ok(chosen.map(|_| {
+                List::Native(Box::new(expecting(Expectation::of(subject, target, Wanted::Options(values)), false)))
+            }))
         });
         match native.await? {
-            Ok(sent) => Ok(sent),
-            Err(is_typed) => self.select_custom(node, wanted, is_typed, watch).await,
+            List::Native(sent) => Ok(*sent),
+            List::Custom { is_typed, list } => self.select_custom(node, list, wanted, is_typed, watch).await,
         }
     }
 
     /// Opens a list that the page built itself, or types into it, and clicks the option.
-    async fn select_custom(&self, node: NodeId, wanted: &str, is_typed: bool, watch: &Watch<'_>) -> ToolResult<Sent> {
+    async fn select_custom(
+        &self,
+        node: NodeId,
+        mut list: Expectation,
+        wanted: &str,
+        is_typed: bool,
+        watch: &Watch<'_>,
+    ) -> ToolResult<Sent> {
+        self.forget_those_replaced_by(&list);
+        let (address, untouched) = ((list.frame.key, list.handle), self.document.snapshot());
         let offered = || {
-            let options = self.document.snapshot().map(|snapshot| snapshot.options_of(node)).unwrap_or_default();
+            let options = self.document.snapshot().map(|snapshot| snapshot.options_of(address)).unwrap_or_default();
             let choice = |(id, label): &(NodeId, String)| Choice {
                 label: label.clone(),
                 value: format!("\0{id}"),
@@ -254,43 +226,29 @@ impl Stage<'_> {
         loop {
             let (choices, options) = offered();
             let sent = match (values::choose(&choices, wanted), ways.next()) {
-                (Ok(index), _) => return self.click(Place::Node(options[index].0), &Click::PLAIN).await,
+                (Ok(index), _) => {
+                    let (mut others, option): (Vec<_>, _) =
+                        (choices.into_iter().map(|choice| choice.label).collect(), options[index].0);
+                    let label = others.remove(index);
+                    let sent = self.click(Place::Node(option), &Click::PLAIN).await?;
+                    self.document.reader.borrow_mut().note_deed(address, Some(label.clone()));
+                    let before = untouched.and_then(|page| page.traces_of_choice(address, &label)).unwrap_or_default();
+                    list.wanted = Wanted::Choice { label, others, before };
+                    return Ok(Sent { expectation: Some(list), ..sent });
+                }
                 (Err(NoChoice::Unknown), Some(true)) => self.fill(node, wanted).await?,
                 (Err(NoChoice::Unknown), Some(false)) => self.click(Place::Node(node), &Click::PLAIN).await?,
                 (Err(why), _) => return Err(no_choice(why, &choices)),
             };
             watch.quiet(sent.probe.as_ref().unwrap_or(&self.probe), true).await?;
-            self.observe(None).await?;
+            self.observe().await?;
         }
-    }
-
-    pub(super) async fn upload(&self, node: NodeId, paths: &[String]) -> ToolResult<Sent> {
-        let files: Vec<_> =
-            paths.iter().filter_map(|path| self.uploads.iter().find(|upload| upload.path == *path)).collect();
-        self.on_node(node, Access::Act, async |subject, _| {
-            let giving = async {
-                let outcome: Option<String> =
-                    subject.frame.probe.call("giveFiles", json!({ "claim": subject.claim, "files": files })).await?;
-                let refusal = match outcome.as_deref() {
-                    None | Some("given") => return Ok(outcome.map(drop)),
-                    Some("disabled") => aim::disabled(),
-                    Some("takes_one") => ErrorCode::ValueRejected.because("This field takes one file."),
-                    Some(_) => wrong_kind("That element is neither a file input, nor beside one, nor a drop zone."),
-                };
-                self.call.sent(false);
-                Err(refusal)
-            };
-            Ok(self
-                .send(giving, ())
-                .await?
-                .map(|()| Sent { probe: Some(subject.frame.probe.clone()), ..Sent::default() }))
-        })
-        .await
     }
 }
 
 /// Refuses, before the field is touched, a value that it could not take.
-async fn require_fillable(subject: &Subject, field: &Field, text: &str) -> ToolResult<()> {
+async fn require_fillable(subject: &Subject, target: &Target, field: &Field, text: &str) -> ToolResult<()> {
+    let shown = target.value.as_deref().unwrap_or_default();
     let format = FORMATTED_INPUTS.iter().find(|(kind, _)| field.input_type.as_deref() == Some(kind));
     match (field.tag.as_str(), field.input_type.as_deref()) {
         ("select", _) => return Err(wrong_kind("That element is a list of options. Use select.")),
@@ -301,7 +259,7 @@ async fn require_fillable(subject: &Subject, field: &Field, text: &str) -> ToolR
         _ => return Err(wrong_kind("That element takes no text.")),
     }
     if field.read_only {
-        return Err(rejected("The field is read-only. It shows:", field.value.as_deref().unwrap_or_default()));
+        return Err(rejected("The field is read-only. It shows:", shown));
     }
     if field.input_type.is_some() && text.contains('\n') {
         return Err(ErrorCode::ValueRejected
@@ -310,9 +268,9 @@ async fn require_fillable(subject: &Subject, field: &Field, text: &str) -> ToolR
     if let Some((kind, example)) = format {
         let taken: String =
             subject.frame.probe.call("sanitized", json!({ "handle": subject.handle, "text": text })).await?;
-        if values::compare(text, &taken) == Outcome::Different {
+        if values::compare(text, &taken, '.') == Outcome::Different {
             let message = format!("A {kind} field takes {example}. It still shows:");
-            return Err(rejected(&message, field.value.as_deref().unwrap_or_default()));
+            return Err(rejected(&message, shown));
         }
     }
     Ok(())

@@ -50,7 +50,7 @@ impl Stage<'_> {
             if target.disabled {
                 return Err(aim::disabled());
             }
-            match subject.frame.probe.call("focus", subject.claim.clone()).await? {
+            match subject.frame.probe.call("focus", json!(subject.claim)).await? {
                 None => Ok(None),
                 Some(true) => self.press_on(subject, chord).await.map(Some),
                 Some(false) => Err(ErrorCode::NodeDisabled
@@ -81,9 +81,11 @@ impl Stage<'_> {
             down["commands"] = json!(chord.is_command("a").then_some("selectAll").as_slice());
             self.dispatch(debugger, "Input.dispatchKeyEvent", [down, key("keyUp")].into_iter()).await
         };
-        self.guarded(subject, "keydown", 1, input)
-            .await?
-            .then(|| self.sent_to(subject))
-            .ok_or_else(super::pointer::missed)
+        let expectations = self.expectations.borrow().clone();
+        let delivered = self.guarded(subject, "keydown", 1, input).await?;
+        if chord.key == "Tab" {
+            self.expectations.replace(expectations);
+        }
+        delivered.then(|| self.sent_to(subject)).ok_or_else(super::pointer::missed)
     }
 }

@@ -6,12 +6,15 @@ mod fields;
 mod follow;
 mod keyboard;
 mod pointer;
+mod readback;
 mod script;
 mod scroll;
 mod settle;
 mod subject;
+mod upload;
 mod window;
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use serde_json::{Value, json};
@@ -20,17 +23,16 @@ use tablane_shared::calls::{Change, DialogAnswer, InteractInput, InteractResult,
 use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
 use tablane_shared::grants::Access;
 use tablane_shared::keys::Chord;
-use tablane_shared::reader::Target;
-use tablane_shared::reader::{Extent, Snapshot};
+use tablane_shared::reader::{Claim, Extent, Snapshot};
 use tablane_shared::urls;
 use tablane_shared::wire::Upload;
 
-use self::fields::Expectation;
+use self::readback::Expectation;
 use self::settle::Watch;
 use crate::browser::debugger::Debugger;
 use crate::call::Call;
 use crate::probe::Probe;
-use crate::read::frames::{Moment, Observed, OpenPage, PageFacts};
+use crate::read::frames::{Observed, OpenPage, PageFacts};
 use crate::read::landing;
 use crate::read::look::{self, Depth};
 use crate::tabs::{self, Document, Tab, TabInfo, Top};
@@ -53,6 +55,14 @@ struct Stage<'a> {
     /// The tabs that the operator had in front, to give back if the page opens one over them.
     active_before: Vec<TabInfo>,
     uploads: &'a [Upload],
+    /// The fields that have been set since the last step that could commit.
+    expectations: RefCell<Vec<Expectation>>,
+}
+
+impl Drop for Stage<'_> {
+    fn drop(&mut self) {
+        self.document.reader.borrow_mut().end_call();
+    }
 }
 
 /// What a step knows once its input is sent.
@@ -76,7 +86,7 @@ pub async fn run(call: &Call, input: InteractInput, uploads: Vec<Upload>) -> Too
     let top = tab.granted_top(call, needed).await?;
     let document = tab.document(&top.key);
     input.document_id.iter().try_for_each(|id| document.require(id))?;
-    let probe = match (look::probe_of(tab, &top).await, &acts[0]) {
+    let probe = match (look::probe_of(call, tab, &top, needed).await, &acts[0]) {
         (Ok(Ok(probe)), _) => probe,
         (Ok(Err(_)), _) => return window::without_a_page(call, tab, &top, &acts).await,
         // The dialog that is to be answered has stopped the page.
@@ -84,9 +94,20 @@ pub async fn run(call: &Call, input: InteractInput, uploads: Vec<Upload>) -> Too
         (Err(error), _) => return Err(error),
     };
     let url = top.url.clone();
-    let (debugger, has_draft, active_before) = Default::default();
-    let mut stage =
-        Stage { call, tab, top, document, probe, url, debugger, has_draft, active_before, uploads: &uploads };
+    let (debugger, has_draft, active_before, expectations) = Default::default();
+    let mut stage = Stage {
+        call,
+        tab,
+        top,
+        document,
+        probe,
+        url,
+        debugger,
+        has_draft,
+        active_before,
+        uploads: &uploads,
+        expectations,
+    };
     stage.prepare(&input, &acts[0], needed).await?;
     let before = stage.document.snapshot();
 
@@ -100,12 +121,19 @@ pub async fn run(call: &Call, input: InteractInput, uploads: Vec<Upload>) -> Too
             }
             (steps_done, _) => ToolError { steps_done, ..error },
         };
+        if outcome.is_err() && done > 0 {
+            // What the earlier steps have changed must be seen while it is known to be their doing.
+            let _ = stage.observe().await;
+        }
         receipt = merged(receipt, outcome.map_err(placed)?);
         receipt.steps_done = count(done + 1);
         agents::note_action(tab.id, &call.agent);
         if stage.is_interrupted(&receipt) {
             break;
         }
+    }
+    if stage.expectations.borrow().len() > 1 && !stage.is_interrupted(&receipt) {
+        stage.check_fields_again().await.map_err(|error| ToolError { steps_done: receipt.steps_done, ..error })?;
     }
     stage.report(&input, receipt, before).await
 }
@@ -118,6 +146,7 @@ fn merged(earlier: Receipt, later: Receipt) -> Receipt {
         new_tab: later.new_tab.or(earlier.new_tab),
         value: later.value.or(earlier.value),
         scroll: later.scroll.or(earlier.scroll),
+        problems: [earlier.problems, later.problems].into_iter().flatten().reduce(|all, more| [all, more].concat()),
         invalid_field: later.invalid_field.or(earlier.invalid_field),
         ..later
     }
@@ -127,13 +156,13 @@ impl Stage<'_> {
     async fn prepare(&mut self, input: &InteractInput, first: &Act, needed: Access) -> ToolResult<()> {
         if !matches!(first, Act::AnswerDialog { .. }) {
             let page: PageFacts = self.probe.call("describePage", Value::Null).await?;
-            read::require_url(&urls::shown(&page.url), input.expected_url.as_deref())?;
+            read::require_url(self.tab, &urls::shown(&page.url), input.expected_url.as_deref())?;
             self.has_draft = politeness::check(self.tab).await?;
             self.url = page.url;
             // What the page did by itself since the last look is not the action's doing.
             let is_current = self.document.top_frame().is_some_and(|top| top.mutations == page.mutations);
             if !is_current && !matches!(first, Act::FollowLink(_)) {
-                self.observe(None).await?;
+                self.observe().await?;
             }
         }
         if needed == Access::Act {
@@ -168,7 +197,7 @@ impl Stage<'_> {
             Act::Select { node, option } => self.select(*node, option, &watch).await,
             Act::Check { node, on } => self.check(*node, *on).await,
             Act::Set { node, value } => self.set(*node, value, &watch).await,
-            Act::Upload { node, files } => self.upload(*node, files).await,
+            Act::Upload { node, files } => self.upload(*node, files, &watch).await,
             Act::Press { node, chord } => self.press(*node, chord).await,
             Act::ScrollIntoView(node) => self.scroll_into_view(*node).await,
             Act::Scroll { pane, direction, distance } => self.scroll(*pane, *direction, *distance).await,
@@ -179,7 +208,17 @@ impl Stage<'_> {
         }?;
         let mut receipt = watch.settle(sent.probe.as_ref().unwrap_or(&self.probe), sent.receipt).await?;
         if let Some(expectation) = sent.expectation.filter(|_| !self.is_interrupted(&receipt)) {
-            receipt.value = expectation.verify().await?;
+            receipt.value = self.read_back(&expectation).await?;
+            let keys_follow = matches!(act, Act::Fill { submit: true, .. }) || matches!(next, Some(Act::Press { .. }));
+            if expectation.is_checked_on_leaving && !keys_follow {
+                let probe = &expectation.frame.probe;
+                probe.send("leaveField", json!(self.document.last_field.get().map(|(_, field)| field)));
+                receipt = merged(receipt.clone(), watch.settle(probe, receipt).await?);
+                if !self.is_interrupted(&receipt) {
+                    receipt.value = self.read_back(&expectation).await?;
+                    probe.send("focus", json!(Claim::bare(expectation.handle)));
+                }
+            }
         }
         Ok(receipt)
     }
@@ -200,10 +239,12 @@ impl Stage<'_> {
         Ok(outcome)
     }
 
-    async fn observe(&self, target: Option<&Target>) -> ToolResult<Observed> {
-        OpenPage { tab: self.tab, top: &self.top, document: &self.document, probe: &self.probe }
-            .observe_at(Moment::Now, target)
-            .await
+    async fn observe(&self) -> ToolResult<Observed> {
+        OpenPage { tab: self.tab, top: &self.top, document: &self.document, probe: &self.probe }.observe().await
+    }
+
+    async fn current_snapshot(&self) -> ToolResult<Rc<Snapshot>> {
+        self.observe().await.map(|observed| observed.snapshot)
     }
 
     fn is_interrupted(&self, receipt: &Receipt) -> bool {
@@ -253,7 +294,14 @@ impl Stage<'_> {
                 Some(Extent::None) | None => Change::None,
             });
 
-            let read = landing::read_after(call, tab, &look, input.after.spec(Some(Mode::Changes))).await?;
+            let mut read = landing::read_after(call, tab, &look, input.after.spec(Some(Mode::Changes))).await?;
+            receipt.notices = read.as_mut().map_or_else(|| look.missed_notices(call, tab), |read| read.notices.take());
+            if receipt.notices.is_some() {
+                receipt.change = receipt.change.max(Change::Minor);
+            }
+            if let Some(read) = read.as_mut().filter(|_| receipt.problems.is_some()) {
+                read.content.remark.take_if(|remark| remark == tablane_shared::reader::NOTHING_CHANGED);
+            }
             (look.page, read)
         };
         receipt.dialog = tab.update(|state| state.dialogs.take_news());

@@ -15,6 +15,7 @@ use super::{Sent, Stage, is_cut_short};
 use crate::browser::debugger::Debugger;
 use crate::probe::ANSWER_MS;
 use crate::time::Deadline;
+use tablane_shared::reader::Claim;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
@@ -88,10 +89,19 @@ impl<'a> Mouse<'a> {
 struct Witness {
     /// The last event that reached the element.
     last: Option<String>,
-    /// The page itself took the element away in answer to one.
-    reacted: bool,
+    reaction: Option<Reaction>,
     refused: bool,
     delivered: bool,
+}
+
+/// What the page itself did in answer to a press.
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Reaction {
+    TookItAway,
+    MovedIt,
+    /// One that the call has set.
+    ChangedAField,
 }
 
 impl Stage<'_> {
@@ -184,9 +194,11 @@ impl Stage<'_> {
         input: impl Future<Output = ToolResult<()>>,
     ) -> ToolResult<bool> {
         let around = self.frames_around(&subject.frame);
-        let rule = |claim: &Value| json!({ "claim": claim, "until": until, "times": times });
-        try_join_all(around.iter().map(|(frame, _)| frame.probe.run("guard", rule(&Value::Null)))).await?;
-        subject.frame.probe.run("guard", rule(&subject.claim)).await?;
+        let kept = self.kept_values(subject).await?;
+        let rule = |claim: Option<&Claim>| json!({ "claim": claim, "kept": kept, "until": until, "times": times });
+        try_join_all(around.iter().map(|(frame, _)| frame.probe.run("guard", rule(None)))).await?;
+        subject.frame.probe.run("guard", rule(Some(&subject.claim))).await?;
+        self.note_deed(subject, None);
         self.call.sending();
         let witnessed = async {
             input.await?;
@@ -194,16 +206,24 @@ impl Stage<'_> {
             subject.frame.probe.call::<Witness>("unguard", Value::Null).await
         };
         let witness = match witnessed.await {
-            Ok(Witness { delivered: true, .. } | Witness { reacted: true, .. }) => None,
+            Ok(Witness { delivered: true, .. } | Witness { reaction: Some(Reaction::TookItAway), .. }) => None,
             Err(error) if is_cut_short(&error) => None,
             outcome => Some(outcome?),
         };
         let error = match witness {
             None => {
                 self.call.sent(true);
+                if subject.can_commit || until == "keydown" {
+                    self.expectations.take();
+                }
                 return Ok(true);
             }
             Some(Witness { last: None, refused: true, .. }) => {
+                self.call.sent(false);
+                return Ok(self.unless_broken(None::<()>).is_some());
+            }
+            // The field that lost the focus has made room for its message, or has been put right. No click came of it.
+            Some(Witness { reaction: Some(_), .. }) => {
                 self.call.sent(false);
                 return Ok(false);
             }
@@ -212,7 +232,7 @@ impl Stage<'_> {
             }
             Some(_) => "The input was not seen to reach the element. Check the page before you repeat it.",
         };
-        self.observe(None).await?;
+        self.observe().await?;
         Err(self.with_fresh_lines(ErrorCode::StaleNode.because(error)))
     }
 }

@@ -17,7 +17,7 @@ const TO_THE_END_PIXELS: f32 = 1e8;
 impl Stage<'_> {
     pub(super) async fn scroll_into_view(&self, node: NodeId) -> ToolResult<Sent> {
         self.on_node(node, Access::Read, async |subject, _| {
-            let scrolled = self.send(subject.frame.probe.call("scrollIntoView", subject.claim.clone()), true).await?;
+            let scrolled = self.send(subject.frame.probe.call("scrollIntoView", json!(subject.claim)), true).await?;
             Ok(scrolled.map(|_| scrolled_in(&subject.frame, None)))
         })
         .await

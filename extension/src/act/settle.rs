@@ -8,13 +8,15 @@ use tablane_shared::urls;
 
 use super::{Stage, is_cut_short};
 use crate::activity::{self, Activity, Patience};
+use crate::browser::requests::FETCH;
 use crate::probe::Probe;
-use crate::read::landing;
+use crate::read::{landing, logs};
 use crate::tabs::downloads::{self, Item};
 use crate::tabs::navigation::{Failure, Phase};
 use crate::tabs::{Answering, Frame, TabInfo, TabState, opening};
 use crate::time::{Deadline, first, now};
-use crate::{access, agents, bridge, browser, politeness, read};
+use crate::{access, agents, bridge, browser, politeness, read, secrets};
+use tablane_shared::calls::NetworkRequest;
 
 const REQUESTS_MS: u32 = 2000;
 const TIMERS_MS: u32 = 1000;
@@ -23,6 +25,7 @@ const REPORTED_MS: u32 = 1500;
 const DOWNLOAD_MS: u32 = 10_000;
 /// A dialog that comes this long after an action is still taken as its doing.
 const LATE_DIALOG_MS: f64 = 5000.0;
+const MOST_PROBLEMS: usize = 3;
 const FOR_GOOD_MS: f64 = 1e15;
 
 pub struct Watch<'a> {
@@ -112,11 +115,14 @@ impl<'a> Watch<'a> {
         if activity.held_back {
             return Err(politeness::would_lose_draft());
         }
+        receipt.problems = self.problems(&activity);
+        let asks_for_file = activity.work.as_ref().is_some_and(|work| work.choosers > 0);
+        receipt.wants_file = (asks_for_file && !matches!(self.act, Act::Upload { .. })).then_some(true);
         // A page may check the field that has the focus at every change.
         if self.act.may_submit()
             && let Some((handle, frame)) = activity.invalid_field.zip(self.frame_of(probe))
         {
-            let observed = self.stage.observe(None).await.ok();
+            let observed = self.stage.observe().await.ok();
             receipt.invalid_field = observed.and_then(|now| now.snapshot.describe_control(frame.key, handle));
         }
         if activity.leaves {
@@ -143,6 +149,26 @@ impl<'a> Watch<'a> {
         receipt.download = self.download(downloads).await;
         receipt.settled &= receipt.download.as_ref().map_or(!downloads, |download| download.complete);
         Ok(())
+    }
+
+    /// The script errors and failed requests that the step has caused.
+    fn problems(&self, activity: &Activity) -> Option<Vec<String>> {
+        let Stage { tab, url, .. } = self.stage;
+        let work = activity.work.iter().inspect(|work| secrets::learn_passwords(tab.id, url, work.passwords.clone()));
+        let thrown = work
+            .flat_map(|work| &work.thrown)
+            .map(|error| format!("Uncaught {}", urls::text_without_credentials(error)));
+        let has_failed = |request: &NetworkRequest| {
+            // A page aborts what it no longer needs, and blockers stop what others count with.
+            let is_let_go = |error: &String| ["ABORT", "BLOCKED_BY_CLIENT"].iter().any(|word| error.contains(word));
+            request.status.is_some_and(|status| status >= 400)
+                || request.error.as_ref().is_some_and(|error| !is_let_go(error))
+        };
+        let requests = logs::tellable_requests(tab, self.last_request);
+        let failed =
+            requests.iter().filter(|request| [FETCH, "script"].contains(&&*request.kind) && has_failed(request));
+        let problems: Vec<String> = thrown.chain(failed.map(logs::request_line)).take(MOST_PROBLEMS).collect();
+        Some(problems).filter(|problems| !problems.is_empty())
     }
 
     async fn quiet_in_frame_and_page(&self, probe: &Probe) -> ToolResult<(Activity, bool)> {

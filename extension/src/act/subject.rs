@@ -6,23 +6,24 @@ use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
 use tablane_shared::grants::Access;
 use tablane_shared::ids::NodeId;
 use tablane_shared::picture::{box_of, overlap};
-use tablane_shared::reader::{Element, FrameKey, Handle, ReadOptions, Rect, Target, View, identifying_words};
+use tablane_shared::reader::Claim;
+use tablane_shared::reader::{Element, FrameKey, Handle, ReadOptions, Rect, Target, View};
 
 use super::Stage;
 use crate::access;
-use crate::read::frames::{Fingerprint, node_of};
 use crate::tabs::Frame;
 
 /// A page may change between the check and the command. Nothing has been done then, so the check starts over.
 const MOST_CHECKS: u32 = 4;
-const MOST_CLAIMED_WORDS: usize = 60;
 const FRESH_LINES_TOKENS: usize = 400;
 
 #[derive(Clone)]
 pub struct Subject {
     pub frame: Frame,
     pub handle: Handle,
-    pub claim: Value,
+    pub claim: Claim,
+    /// A press on it can hand the page what its fields hold, after which they may be reset.
+    pub can_commit: bool,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
@@ -65,8 +66,8 @@ impl Stage<'_> {
         needed: Access,
         act: impl AsyncFn(&Subject, &Target) -> ToolResult<Option<T>>,
     ) -> ToolResult<T> {
-        for _ in 0..MOST_CHECKS {
-            let Some((subject, target)) = self.subject_of(node).await? else { continue };
+        for check in 0..MOST_CHECKS {
+            let (subject, target) = self.subject_of(node, check > 0).await?;
             access::require(self.call, &subject.frame.site, needed).await?;
             if let Some(done) = act(&subject, &target).await? {
                 if needed == Access::Act {
@@ -78,24 +79,46 @@ impl Stage<'_> {
         Err(self.stale(node))
     }
 
-    async fn subject_of(&self, node: NodeId) -> ToolResult<Option<(Subject, Target)>> {
+    /// `has_changed` says that a claim was found broken, which takes no mutation.
+    async fn subject_of(&self, node: NodeId, has_changed: bool) -> ToolResult<(Subject, Target)> {
         let current = || {
             let target = self.document.reader.borrow().target(node)?;
-            Some((self.document.frame(target.frame)?, target))
+            let frame = self.document.frame(target.frame)?;
+            let claim = Claim { since: frame.mutations, ..target.claim.clone() };
+            let can_commit =
+                target.checked.is_none() && !["option", "combobox", "textbox"].contains(&target.role.as_str());
+            Some((Subject { frame, handle: claim.handle, claim, can_commit }, target))
         };
-        let seen = current();
-        if let Some((frame, target)) = &seen
-            && let Ok(Some(print)) = frame.probe.call::<Option<Fingerprint>>("fingerprint", node_of(target)).await
-            && print.mutations == frame.mutations
+        if let Some(seen) = current().filter(|_| !has_changed)
+            && self.is_as_last_seen(&seen.0.frame).await
         {
-            return Ok(Some((subject(frame.clone(), target, print), target.clone())));
+            return Ok(seen);
         }
         // The page has changed, so the reader must say whether this is still the same thing.
-        let before = seen.map(|(_, target)| target);
-        let observed = self.observe(before.as_ref()).await?;
-        let (frame, target) = current().ok_or_else(|| self.stale(node))?;
-        let print = observed.fingerprint.filter(|_| before.is_some_and(|before| before.record == target.record));
-        Ok(print.map(|print| (subject(frame, &target, print), target)))
+        self.observe().await?;
+        current().ok_or_else(|| self.stale(node))
+    }
+
+    /// The headings over a frame may be in the frames around it.
+    async fn is_as_last_seen(&self, frame: &Frame) -> bool {
+        let around = self.frames_around(frame);
+        let is_unchanged =
+            async |frame: &Frame| frame.probe.call("mutationCount", Value::Null).await == Ok(frame.mutations);
+        let frames = [frame].into_iter().chain(around.iter().map(|(outer, _)| outer));
+        futures::future::join_all(frames.map(is_unchanged)).await.into_iter().all(|is_unchanged| is_unchanged)
+    }
+
+    /// Tells the reader what the agent is about to do, so that it does not take the outcome for another record.
+    pub(super) fn note_deed(&self, subject: &Subject, value: Option<&str>) {
+        self.document.reader.borrow_mut().note_deed((subject.frame.key, subject.handle), value.map(str::to_owned));
+    }
+
+    /// Passes on what came of a deed. Nothing did if the claim was found broken.
+    pub(super) fn unless_broken<T>(&self, outcome: Option<T>) -> Option<T> {
+        if outcome.is_none() {
+            self.document.reader.borrow_mut().take_back_deed();
+        }
+        outcome
     }
 
     pub(super) fn stale(&self, node: NodeId) -> ToolError {
@@ -135,7 +158,7 @@ impl Stage<'_> {
             return Err(invalid("x and y lie outside your last screenshot."));
         }
         let then = Point { x: shown.area.x + across, y: shown.area.y + down };
-        let mut snapshot = self.observe(None).await?.snapshot;
+        let mut snapshot = self.observe().await?.snapshot;
         let scrolled_since = |viewport: tablane_shared::reader::Viewport| Point {
             x: then.x + shown.scroll.0 - viewport.scroll_x,
             y: then.y + shown.scroll.1 - viewport.scroll_y,
@@ -146,7 +169,7 @@ impl Stage<'_> {
             self.probe
                 .run("scrollPane", json!({ "handle": null, "sideways": false, "pixels": pixels, "viewports": 0 }))
                 .await?;
-            snapshot = self.observe(None).await?.snapshot;
+            snapshot = self.observe().await?.snapshot;
             point = scrolled_since(snapshot.viewport());
         }
         let under = |controls: &[Element], at: Point| -> Vec<NodeId> {
@@ -189,9 +212,8 @@ impl Stage<'_> {
             let Located { handle, frame: geometry, .. } =
                 located.ok_or_else(|| ErrorCode::InvalidArguments.because("There is nothing at that point."))?;
             let Some(geometry) = geometry else {
-                let print: Option<Fingerprint> = frame.probe.call("fingerprint", json!({ "handle": handle })).await?;
-                let claim = json!({ "handle": handle, "href": print.and_then(|print| print.href), "words": [] });
-                return Ok((Subject { frame: frame.clone(), handle, claim }, point));
+                let claim = Claim::bare(handle);
+                return Ok((Subject { frame: frame.clone(), handle, claim, can_commit: true }, point));
             };
             point = geometry.inward(point);
             frame = frames.iter().find(|inner| inner.owner == Some((frame.key, handle))).ok_or_else(|| {
@@ -199,12 +221,4 @@ impl Stage<'_> {
             })?;
         }
     }
-}
-
-fn subject(frame: Frame, target: &Target, print: Fingerprint) -> Subject {
-    let mut claim = node_of(target);
-    let mut words = identifying_words(&print.text);
-    words.truncate(MOST_CLAIMED_WORDS);
-    (claim["href"], claim["words"]) = (json!(print.href), json!(words));
-    Subject { frame, handle: target.handle, claim }
 }

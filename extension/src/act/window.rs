@@ -15,7 +15,7 @@ use crate::call::Call;
 use crate::tabs::navigation::Navigation;
 use crate::tabs::{Tab, TabInfo, Top, opening};
 use crate::time::Deadline;
-use crate::{agents, bridge, browser, read};
+use crate::{agents, bridge, browser};
 
 const TAKES_EFFECT_MS: u32 = 5000;
 
@@ -30,7 +30,7 @@ pub async fn close(call: &Call, tab: &Rc<Tab>) -> ToolResult<InteractResult> {
         .await
         .unwrap_or_else(|| Top::arrived(Default::default(), urls::BLANK.to_owned(), &Navigation::default()));
     call.note_site(&top.url);
-    let page = match read::is_readable(&top.url).await {
+    let page = match tab.is_readable_at(&top.url).await {
         true => tab.page(&top, &top.url, tab.document(&top.key).title.borrow().clone()),
         false => tab.withheld_page(&top),
     };

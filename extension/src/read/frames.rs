@@ -5,18 +5,19 @@ use std::rc::Rc;
 
 use futures::future::join_all;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use tablane_shared::error::ToolResult;
 use tablane_shared::reader::{
-    FrameContent, FrameFacts, FrameKey, FrameSlot, FrameTree, Handle, MAX_ELEMENTS, Snapshot, Target,
+    FrameContent, FrameFacts, FrameKey, FrameSlot, FrameTree, Handle, MAX_ELEMENTS, Snapshot,
 };
 use tablane_shared::urls;
 
 use super::entrance::{Child, Entrance};
 use crate::activity::Work;
 use crate::probe::Probe;
+use crate::secrets;
 use crate::tabs::{Document, Frame, Tab, Top};
-use crate::time::Deadline;
+use crate::time::{Deadline, now};
 
 const COLLECT_MS: u32 = 30_000;
 
@@ -35,20 +36,10 @@ pub struct PageFacts {
     pub mutations: u32,
 }
 
-/// An element's href and its record's text, as the DOM has them.
-#[derive(Deserialize)]
-pub struct Fingerprint {
-    pub href: Option<String>,
-    pub text: String,
-    pub mutations: u32,
-}
-
 pub struct Observed {
     pub snapshot: Rc<Snapshot>,
     pub page: PageFacts,
     pub work: Option<Work>,
-    /// Of the target that was asked for, taken in the same task as its frame's facts.
-    pub fingerprint: Option<Fingerprint>,
 }
 
 /// A frame's facts as the probe packs them.
@@ -71,7 +62,6 @@ struct Collected {
     report: Option<Packed>,
     page: PageFacts,
     work: Option<Work>,
-    fingerprint: Option<Fingerprint>,
 }
 
 /// A tab's top document, with the probe in it.
@@ -93,28 +83,26 @@ struct Collector<'a> {
     moment: Moment,
     entrance: Entrance<'a>,
     document: &'a Document,
-    target: Option<&'a Target>,
     frames: RefCell<Vec<Frame>>,
-    fingerprint: RefCell<Option<Fingerprint>>,
 }
 
 impl OpenPage<'_> {
     pub async fn observe(self) -> ToolResult<Observed> {
-        self.observe_at(Moment::Now, None).await
+        self.observe_at(Moment::Now).await
     }
 
-    pub async fn observe_at(self, moment: Moment, target: Option<&Target>) -> ToolResult<Observed> {
+    pub async fn observe_at(self, moment: Moment) -> ToolResult<Observed> {
         let Self { tab, top, document, probe } = self;
-        let (frames, fingerprint) = Default::default();
         let collector =
-            Collector { moment, entrance: Entrance::to(tab, document), document, target, frames, fingerprint };
+            Collector { moment, entrance: Entrance::to(tab, document), document, frames: RefCell::default() };
         let site = probe.origin.clone().filter(|_| urls::is_blank(&top.url)).unwrap_or(top.url.clone());
         let root = Child::top(top.key.clone(), probe.clone(), site);
         let (tree, page, work) = collector.collect(&root, None).await?;
-        let snapshot = document.reader.borrow_mut().observe(tree);
+        let snapshot = document.reader.borrow_mut().observe(tree, now());
+        secrets::learn(tab.id, &top.url, snapshot.secrets.iter().cloned(), false);
         document.latest.replace(Some((snapshot.clone(), collector.frames.take())));
         document.title.replace(page.title.clone());
-        Ok(Observed { snapshot, page, work, fingerprint: collector.fingerprint.take() })
+        Ok(Observed { snapshot, page, work })
     }
 }
 
@@ -125,13 +113,12 @@ impl Collector<'_> {
         owner: Option<(FrameKey, Handle)>,
     ) -> ToolResult<(FrameTree, PageFacts, Option<Work>)> {
         let key = self.document.frame_key(&frame.key);
-        let claim_for = self.target.filter(|target| target.frame == key).map(node_of);
         let held = self.document.frame(key).map(|earlier| earlier.report);
         let options = json!({
             "afterLoad": self.moment == Moment::ContentLoaded && owner.is_none(), "maxElements": MAX_ELEMENTS,
-            "held": held.as_ref().map(|report| report.serial), "claimFor": claim_for,
+            "held": held.as_ref().map(|report| report.serial),
         });
-        let Collected { report, page, work, fingerprint } =
+        let Collected { report, page, work } =
             frame.probe.call_by(Deadline::after(COLLECT_MS), "collect", options).await?;
         let report = match report {
             Some(Packed { serial, numbers, strings }) => {
@@ -139,9 +126,6 @@ impl Collector<'_> {
             }
             None => held.ok_or_else(crate::probe::page_left)?,
         };
-        if fingerprint.is_some() {
-            self.fingerprint.replace(fingerprint);
-        }
         let (probe, site) = (frame.probe.clone(), frame.site.clone());
         let facts = report.facts.clone();
         self.frames.borrow_mut().push(Frame { key, probe, site, mutations: page.mutations, report, owner });
@@ -168,7 +152,12 @@ impl Collector<'_> {
     }
 }
 
-/// How the probe names a target.
-pub fn node_of(target: &Target) -> Value {
-    json!({ "handle": target.handle, "record": target.record })
+impl Frame {
+    /// Has the browser load the frames in it that wait to be scrolled to, and gives their number.
+    pub fn load_lazy_frames(&self) -> usize {
+        let slots = self.report.facts.frame_slots();
+        let lazy: Vec<Handle> = slots.iter().filter(|slot| slot.is_lazy).map(|slot| slot.handle).collect();
+        self.probe.send("loadFrames", json!(lazy));
+        lazy.len()
+    }
 }

@@ -34,7 +34,7 @@ pub async fn land(
     let depth = spec.as_ref().map_or(Depth::Surface, Depth::for_read);
     let looked = look::at(call, tab, depth, deadline).await;
     if let (Err(_), None, Some(top)) = (&looked, after.spec(None), tab.top().await)
-        && !super::is_readable(&top.url).await
+        && !tab.is_readable_at(&top.url).await
     {
         // The move itself went well, and sign-in flows pass through such sites. Only a read that was asked for fails.
         let _ = access::require(call, &top.url, Access::Read).await;

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use tablane_shared::calls::{ConsoleMessage, NetworkRequest, ReadResult, ReadSpec};
 use tablane_shared::error::{ErrorCode, ToolResult};
+use tablane_shared::fold::fold;
 use tablane_shared::grants::Access;
 use tablane_shared::markers::escape_line;
 use tablane_shared::reader::{Content, clip_to_tokens, estimate_tokens};
@@ -16,7 +17,7 @@ use super::look::Look;
 use crate::probe::Probe;
 use crate::tabs::Tab;
 use crate::time::Deadline;
-use crate::{access, bridge};
+use crate::{access, bridge, secrets};
 
 const FRAME_ANSWER_MS: u32 = 2000;
 const CURSOR_PREFIX: &str = "log";
@@ -27,6 +28,8 @@ const NOTES_TOKENS: usize = 30;
 struct ConsoleLog {
     messages: Vec<ConsoleMessage>,
     dropped: usize,
+    /// What the page's password fields held as it logged.
+    passwords: Vec<String>,
 }
 
 pub async fn add_console(
@@ -51,6 +54,7 @@ pub async fn add_console(
         probe.call_by::<Option<ConsoleLog>>(deadline, "messages", Value::Null).await
     };
     let logs: Vec<ConsoleLog> = join_all(probes.iter().map(ask)).await.into_iter().flatten().flatten().collect();
+    secrets::learn_passwords(tab.id, &look.top.url, logs.iter().flat_map(|log| log.passwords.clone()).collect());
     let dropped = logs.iter().map(|log| log.dropped).fold(0, usize::saturating_add);
     let masked =
         |message: ConsoleMessage| ConsoleMessage { text: urls::text_without_credentials(&message.text), ..message };
@@ -61,17 +65,25 @@ pub async fn add_console(
 }
 
 pub fn add_network(tab: &Tab, spec: &ReadSpec, max_tokens: usize, mut result: ReadResult) -> ToolResult<ReadResult> {
-    let log = &tab.state().network;
-    let may_tell = |initiator: &String| !bridge::is_live() || access::permits_site(initiator, Access::Read);
-    let requests = log.entries.iter().filter(|entry| entry.initiator.as_ref().is_none_or(may_tell)).map(|entry| {
-        let url = urls::without_credentials(&access::tellable(&entry.request.url));
-        NetworkRequest { url, ..entry.request.clone() }
-    });
-    result.requests = Some(page(requests, request_line, log.dropped, spec, max_tokens, &mut result.content)?);
+    let (requests, dropped) = (tellable_requests(tab, 0).into_iter(), tab.state().network.dropped);
+    result.requests = Some(page(requests, request_line, dropped, spec, max_tokens, &mut result.content)?);
     Ok(result)
 }
 
-fn request_line(request: &NetworkRequest) -> String {
+/// The tab's requests after that one, as an agent may be told them.
+pub fn tellable_requests(tab: &Tab, after: u32) -> Vec<NetworkRequest> {
+    let may_tell = |initiator: &String| !bridge::is_live() || access::permits_site(initiator, Access::Read);
+    let log = &tab.state().network;
+    let entries =
+        log.entries.iter().filter(|entry| entry.serial > after && entry.initiator.as_ref().is_none_or(may_tell));
+    let tellable = |request: &NetworkRequest| NetworkRequest {
+        url: urls::without_credentials(&access::tellable(&request.url)),
+        ..request.clone()
+    };
+    entries.map(|entry| tellable(&entry.request)).collect()
+}
+
+pub fn request_line(request: &NetworkRequest) -> String {
     let outcome = match (request.status, &request.error) {
         (Some(status @ 400..), _) => format!("{status} failed"),
         (_, Some(error)) => format!("{error} failed"),
@@ -94,7 +106,7 @@ fn page<T>(
     let position = |cursor: &str| cursor.strip_prefix(CURSOR_PREFIX)?.parse::<usize>().ok();
     let not_ours = || ErrorCode::StaleCursor.because("That cursor is not from this log. Read it again without one.");
     let start = spec.cursor.as_deref().map_or(Ok(0), |cursor| position(cursor).ok_or_else(not_ours))?;
-    let query = spec.query.as_deref().unwrap_or_default().to_lowercase();
+    let query = spec.query.as_deref().map(fold).unwrap_or_default();
     let room = max_tokens.saturating_sub(NOTES_TOKENS).max(10);
     let (mut lines, mut kept, mut spent) = (Vec::new(), Vec::new(), 0);
     if dropped > start {
@@ -103,7 +115,7 @@ fn page<T>(
     // Positions count the dropped entries too, so a cursor holds while the buffer moves on.
     for (position, entry) in (dropped..).zip(entries).filter(|(position, _)| *position >= start) {
         let line = line_of(&entry);
-        let lower = line.to_lowercase();
+        let lower = fold(&line);
         if !query.split_whitespace().all(|word| lower.contains(word)) {
             continue;
         }

@@ -15,7 +15,7 @@ use super::load::Load;
 use crate::browser::debugger::Debugger;
 use crate::call::Call;
 use crate::probe::{self, ANSWER_MS, Probe};
-use crate::tabs::{Document, Tab, TabInfo, TabState, Top};
+use crate::tabs::{Document, Frame, Tab, TabInfo, TabState, Top};
 use crate::time::{Deadline, first, now};
 use crate::{access, bridge, browser};
 
@@ -23,6 +23,7 @@ use crate::{access, bridge, browser};
 const YOUNG_MS: f64 = 5000.0;
 const LEAST_ANSWER_MS: u32 = 2000;
 const NEXT_DOCUMENT_MS: u32 = 2000;
+const LAZY_FRAMES_BEGIN_MS: u32 = 200;
 const MOST_DOCUMENTS: u32 = 20;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,9 +36,9 @@ pub enum Depth {
 impl Depth {
     pub fn for_read(spec: &ReadSpec) -> Self {
         let waits = spec.wait_for.is_some() || spec.wait_gone.is_some();
-        let is_log = matches!(spec.mode, Mode::Console | Mode::Network);
         let resumes = spec.cursor.is_some() && spec.mode != Mode::Screenshot;
-        if !waits && (is_log || resumes) { Self::Surface } else { Self::Whole }
+        // A log too needs a look, to learn what the page's secret fields hold.
+        if !waits && resumes { Self::Surface } else { Self::Whole }
     }
 }
 
@@ -68,6 +69,21 @@ impl Look {
     }
 }
 
+/// Looks again once the frames that wait to be scrolled to have come, so that a search covers them.
+pub async fn with_lazy_frames(call: &Call, tab: &Rc<Tab>, look: &Look) -> ToolResult<Option<Look>> {
+    let requests_before = tab.state().network.last_serial;
+    if look.document.frames().iter().map(Frame::load_lazy_frames).sum::<usize>() == 0 {
+        return Ok(None);
+    }
+    tab.wait(Deadline::after(LAZY_FRAMES_BEGIN_MS), |state| state.network.last_serial != requests_before).await?;
+    let deadline = Deadline::after(LEAST_ANSWER_MS);
+    let have_come = |state: &TabState| {
+        state.loading_frames.is_empty() && !state.network.is_running(&["sub_frame"], requests_before)
+    };
+    tab.wait(deadline, have_come).await?;
+    at(call, tab, Depth::Whole, deadline).await.map(Some)
+}
+
 /// A page that redirects itself as it loads is followed to the one that stays.
 pub async fn at(call: &Call, tab: &Rc<Tab>, depth: Depth, deadline: Deadline) -> ToolResult<Look> {
     let mut documents = 0;
@@ -94,7 +110,7 @@ async fn at_document(call: &Call, tab: &Rc<Tab>, top: Top, depth: Depth, deadlin
         let page = tab.page(&top, &facts.url, facts.title);
         Look { top: top.clone(), document: document.clone(), page, sight, hidden: facts.hidden, loading, is_first }
     };
-    let probe = match probe_of(tab, &top).await? {
+    let probe = match probe_of(call, tab, &top, Access::Read).await? {
         Ok(probe) => probe,
         Err(statement) => {
             let title = if urls::is_blank(&top.url) { String::new() } else { TabInfo::of(tab.id).await?.title };
@@ -102,13 +118,10 @@ async fn at_document(call: &Call, tab: &Rc<Tab>, top: Top, depth: Depth, deadlin
             return Ok(look(facts, Sight::Opaque(statement), false));
         }
     };
-    if let Some(origin) = probe.origin.as_deref().filter(|origin| origin.starts_with("http")) {
-        access::require(call, origin, Access::Read).await?;
-    }
     // The collection is asked for along with the cheap question, so that it runs before the page's first paint.
     let moment = if is_first { Moment::ContentLoaded } else { Moment::Now };
     let page = OpenPage { tab, top: &top, document: &document, probe: &probe };
-    let mut early = Box::pin(maybe_done(page.observe_at(moment, None)));
+    let mut early = Box::pin(maybe_done(page.observe_at(moment)));
     let meanwhile = async {
         if depth == Depth::Whole {
             early.as_mut().await;
@@ -152,7 +165,18 @@ async fn arrival(probe: &Probe, wait_for_content: bool, deadline: Deadline) -> T
 }
 
 /// The top frame's probe, or what the document is if it can have none.
-pub async fn probe_of(tab: &Tab, top: &Top) -> ToolResult<Result<Rc<Probe>, String>> {
+pub async fn probe_of(call: &Call, tab: &Tab, top: &Top, needed: Access) -> ToolResult<Result<Rc<Probe>, String>> {
+    let probe = enter(tab, top).await?;
+    // Whoever sends a tab to a blank page owns that page.
+    if let Some(origin) =
+        probe.iter().filter_map(|probe| probe.origin.as_deref()).find(|origin| origin.starts_with("http"))
+    {
+        access::require(call, origin, needed).await?;
+    }
+    Ok(probe)
+}
+
+async fn enter(tab: &Tab, top: &Top) -> ToolResult<Result<Rc<Probe>, String>> {
     let media_type = top.response.as_ref().and_then(|response| response.media_type.as_deref());
     let closed = |what: &str| {
         format!("The tab shows {what} in the browser's own viewer, which cannot be read. A screenshot shows it.")
@@ -160,7 +184,11 @@ pub async fn probe_of(tab: &Tab, top: &Top) -> ToolResult<Result<Rc<Probe>, Stri
     if top.is_error_page {
         return Ok(Err("The server sent an error status and no content.".to_owned()));
     } else if urls::is_blank(&top.url) && !tab.state().probes.contains_key(&top.key) {
-        return Ok(Err("The page is blank.".to_owned()));
+        // A blank page that a site has made can be entered, and no other can be written into.
+        let is_sites = !top.key.0.is_empty() && probe::inject(tab, &top.key).await.is_ok();
+        if !is_sites {
+            return Ok(Err("The page is blank.".to_owned()));
+        }
     } else if media_type == Some("application/pdf") {
         return Ok(Err(closed("a PDF document")));
     }

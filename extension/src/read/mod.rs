@@ -4,7 +4,7 @@ mod entrance;
 pub mod frames;
 pub mod landing;
 mod load;
-mod logs;
+pub mod logs;
 pub mod look;
 pub mod screenshot;
 
@@ -13,20 +13,20 @@ use std::rc::Rc;
 use serde_json::{Value, json};
 use tablane_shared::calls::{MapResult, Mode, NavigationSource, Page, ReadInput, ReadResult, ReadSpec};
 use tablane_shared::error::{ErrorCode, Retry, ToolResult};
-use tablane_shared::grants::Access;
 use tablane_shared::ids::TabId;
 use tablane_shared::json::to_data;
 use tablane_shared::reader::map::{MapOptions, PageKind, PageMap};
-use tablane_shared::reader::{Barrier, Content, ReadOptions, View};
+use tablane_shared::reader::{Barrier, Content, NOTHING_CHANGED, ReadOptions, View};
 use tablane_shared::render::Render;
 use tablane_shared::urls;
 
 use self::look::{Depth, Look, Sight};
-use crate::access;
 use crate::call::Call;
 use crate::tabs::navigation::Phase;
 use crate::tabs::{self, Tab};
 use crate::time::{Deadline, now, sleep};
+use crate::{access, secrets};
+use tablane_shared::secrets::{Thoroughness, strike};
 
 /// How long a read waits for a page to load or a text to come, unless it says otherwise.
 const DEFAULT_WAIT_MS: u32 = 10_000;
@@ -42,10 +42,14 @@ pub async fn run(call: &Call, input: ReadInput) -> ToolResult<ReadResult> {
         wait_for_departure(&tab, source, Deadline::after(spec.timeout_ms.unwrap_or(call.navigation_ms))).await?;
     }
     let deadline = Deadline::after(spec.timeout_ms.unwrap_or(DEFAULT_WAIT_MS));
+    let top = tab.state().top.clone();
+    if let Some((gone, top)) = spec.wait_gone.as_deref().zip(top) {
+        tab.document(&top.key).reader.borrow_mut().note_awaited(gone);
+    }
     let look = loop {
         let began = now();
         let look = look::at(call, &tab, Depth::for_read(&spec), deadline).await?;
-        require_url(&look.page.url, spec.expected_url.as_deref())?;
+        require_url(&tab, &look.page.url, spec.expected_url.as_deref())?;
         let Some(awaited) = awaited(&look, &spec) else { break look };
         if deadline.passed() {
             return Err(ErrorCode::Timeout.because(format!("{awaited} Read the page to see what it shows.")));
@@ -76,8 +80,14 @@ pub async fn map(call: &Call, id: TabId, options: &MapOptions) -> ToolResult<Map
     Ok(MapResult { status: look.top.status(), loading: look.loading.then_some(true), page: look.page, map })
 }
 
-pub fn require_url(observed: &str, expected: Option<&str>) -> ToolResult<()> {
-    if expected.is_none_or(|expected| urls::same(expected, observed)) {
+/// An agent has only ever been told a URL without its secrets.
+fn is_told_as(tab: &Tab, url: &str, told: &str) -> bool {
+    urls::same(told, url)
+        || urls::same(told, &strike(url, &secrets::concerning(Some(tab.id), None), Thoroughness::Page))
+}
+
+pub fn require_url(tab: &Tab, observed: &str, expected: Option<&str>) -> ToolResult<()> {
+    if expected.is_none_or(|expected| is_told_as(tab, observed, expected)) {
         return Ok(());
     }
     Err(ErrorCode::UrlMismatch
@@ -91,9 +101,10 @@ pub async fn wait_for_departure(tab: &Tab, source: &NavigationSource, deadline: 
     let is_ours = |state: &tabs::TabState| from.is_some() && state.navigation.from == from;
     let departed = tab.wait(deadline, |state| match is_ours(state) {
         true => !state.navigation.is_pending(),
-        false => {
-            state.top.as_ref().is_some_and(|top| Some(&top.key) != from.as_ref() || !urls::same(&top.url, &source.url))
-        }
+        false => state
+            .top
+            .as_ref()
+            .is_some_and(|top| Some(&top.key) != from.as_ref() || !is_told_as(tab, &top.url, &source.url)),
     });
     if !departed.await? {
         return Err(ErrorCode::NavigationPending
@@ -133,6 +144,7 @@ pub fn bare_result(look: &Look, spec: &ReadSpec) -> ReadResult {
         loading: look.loading.then_some(true),
         hidden: look.hidden.then_some(true),
         dialog: None,
+        notices: None,
         content: Content::default(),
         screenshot: None,
         elements: None,
@@ -153,6 +165,10 @@ pub async fn present(
     if let Some(scope) = &spec.scope {
         look.document.require(&scope.document_id)?;
     }
+    let searches = spec.query.is_some() && spec.cursor.is_none() && look.snapshot().is_some();
+    let wider = if searches { look::with_lazy_frames(call, tab, look).await? } else { None };
+    let look = wider.as_ref().filter(|wider| wider.top.key == look.top.key).unwrap_or(look);
+    result.notices = look.missed_notices(call, tab);
     result.content.barrier = look.top.has_error_status().then_some(Barrier::ErrorPage);
     let max_tokens =
         spec.budget().saturating_sub(reserved + result.render(spec.budget()).tokens()).max(LEAST_BODY_TOKENS);
@@ -183,6 +199,7 @@ pub async fn present(
         (None, Sight::Surface) => Content::default(),
     };
     result.content = Content { barrier: content.barrier.or(result.content.barrier), ..content };
+    result.content.remark.take_if(|remark| result.notices.is_some() && remark == NOTHING_CHANGED);
     Ok(result)
 }
 
@@ -199,15 +216,14 @@ fn stating(statement: &str, view: View) -> Content {
 }
 
 impl Look {
+    pub fn missed_notices(&self, call: &Call, tab: &Tab) -> Option<Vec<String>> {
+        let before = self.document.reader.borrow().last_read(&call.agent);
+        tab.missed_notices(before.as_deref(), self.snapshot()?)
+    }
     async fn next_mutation(&self) {
         match self.document.top_frame() {
             Some(top) => drop(top.probe.run("mutationAfter", json!(top.mutations)).await),
             None => std::future::pending().await,
         }
     }
-}
-
-/// Whether the agent may read where the tab is now.
-pub async fn is_readable(url: &str) -> bool {
-    urls::is_blank(url) || access::permits(url, Access::Read).await
 }

@@ -20,8 +20,10 @@ use super::look::Look;
 use crate::browser::Refusal;
 use crate::browser::capture::{JPEG_QUALITY, capture};
 use crate::call::Call;
-use crate::tabs::Tab;
+use crate::tabs::{BlankOwner, Tab};
 use crate::time::Deadline;
+use crate::{bridge, secrets};
+use tablane_shared::urls;
 
 const CAPTURE_MS: u32 = 20_000;
 const CURSOR_PREFIX: &str = "y";
@@ -64,6 +66,10 @@ pub async fn add(
         Deadline::after(CAPTURE_MS).race(tab.unless_blocked(capture(tab, area, scale))).await.ok_or_else(timed_out)?
     };
     let Some(snapshot) = look.snapshot() else {
+        if bridge::is_live() && urls::is_blank(&look.top.url) && tab.state().blank_owner != BlankOwner::Nobody {
+            return Err(ErrorCode::Unsupported
+                .because("The page is blank, and cannot be checked for what must not be pictured."));
+        }
         let image = decode(&take(None, 1.0).await?).await?;
         let (width, height) = (image.width() as f32, image.height() as f32);
         let canvas = Canvas::showing(&image, width, height, picture::scale_to_fit(width, height))?;
@@ -86,7 +92,7 @@ pub async fn add(
         Pictured { area, scroll: (viewport.scroll_x, viewport.scroll_y), scale, controls: snapshot.controls_in(area) };
     let on_page = whole.map(|_| Rect { x: area.x + viewport.scroll_x, y: area.y + viewport.scroll_y, ..area });
     let jpeg = take(on_page, scale).await?;
-    let mut private = snapshot.private_areas();
+    let mut private = private_areas(tab, look, snapshot);
     private.extend(private_areas_now(tab, look, !private.is_empty()).await?);
 
     let image = decode(&jpeg).await?;
@@ -159,7 +165,11 @@ async fn private_areas_now(tab: &Tab, look: &Look, had_some: bool) -> ToolResult
         return Ok(Vec::new());
     }
     let page = OpenPage { tab, top: &look.top, document: &look.document, probe: &top.probe };
-    Ok(page.observe().await?.snapshot.private_areas())
+    Ok(private_areas(tab, look, &page.observe().await?.snapshot))
+}
+
+fn private_areas(tab: &Tab, look: &Look, snapshot: &Snapshot) -> Vec<Rect> {
+    snapshot.private_areas(&secrets::concerning(Some(tab.id), Some(&urls::origin_only(&look.top.url))))
 }
 
 fn placed(element: &Element, at: &Rect) -> Element {

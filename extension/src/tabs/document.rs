@@ -57,6 +57,17 @@ impl Top {
     }
 }
 
+/// Who can have written into the tab, should it be blank.
+#[derive(Clone, Default, PartialEq)]
+pub enum BlankOwner {
+    #[default]
+    Unknown,
+    /// An agent asked for a blank page.
+    Nobody,
+    /// The page that opened the tab, or was in it last.
+    Site(String),
+}
+
 pub struct Document {
     pub key: DocumentKey,
     pub id: DocumentId,
@@ -70,6 +81,8 @@ pub struct Document {
     pub pictured: RefCell<HashMap<String, Pictured>>,
     /// The frame that was last acted in.
     pub last_frame: Cell<Option<FrameKey>>,
+    /// The field that an agent has filled last.
+    pub last_field: Cell<Option<(FrameKey, Handle)>>,
     /// Frames that took no probe, and are not waited for again.
     pub closed_frames: RefCell<HashSet<DocumentKey>>,
 }
@@ -158,12 +171,32 @@ impl Tab {
             Some(top) if !urls::is_blank(&top.url) && !top.url.is_empty() => top,
             _ => self.first_page(call).await?,
         };
-        if !urls::is_blank(&top.url) {
-            access::require(call, &top.url, needed).await?;
+        if let Some(site) = self.site_of(&top.url) {
+            access::require(call, &site, needed).await?;
         }
         call.note_site(&top.url);
         self.note_use();
         Ok(top)
+    }
+
+    /// The URL whose grant covers a page of this tab. A blank page that is nobody's needs none, and one whose owner is
+    /// not known can have none.
+    fn site_of(&self, url: &str) -> Option<String> {
+        match &self.state().blank_owner {
+            _ if !urls::is_blank(url) => Some(url.to_owned()),
+            _ if !bridge::is_live() => None,
+            BlankOwner::Nobody => None,
+            BlankOwner::Site(owner) => Some(owner.clone()),
+            BlankOwner::Unknown => Some(url.to_owned()),
+        }
+    }
+
+    /// Whether an agent may read this tab at that URL.
+    pub async fn is_readable_at(&self, url: &str) -> bool {
+        match self.site_of(url) {
+            Some(site) => access::permits(&site, Access::Read).await,
+            None => true,
+        }
     }
 
     /// For a tab that shows nothing: it may be blank, asleep, or about to get its first page.
@@ -216,8 +249,20 @@ impl Tab {
         let known = documents.iter().position(|document| document.key == *key).and_then(|at| documents.remove(at));
         let document = known.unwrap_or_else(|| {
             let (key, id) = (key.clone(), DocumentId(browser::random_id(6)));
-            let (title, reader, frame_keys, latest, pictured, last_frame, closed_frames) = Default::default();
-            Rc::new(Document { key, id, title, reader, frame_keys, latest, pictured, last_frame, closed_frames })
+            let (title, reader, frame_keys, latest, pictured, last_frame, last_field, closed_frames) =
+                Default::default();
+            Rc::new(Document {
+                key,
+                id,
+                title,
+                reader,
+                frame_keys,
+                latest,
+                pictured,
+                last_frame,
+                last_field,
+                closed_frames,
+            })
         });
         documents.push_front(document.clone());
         documents.truncate(KEPT_DOCUMENTS);

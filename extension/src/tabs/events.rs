@@ -7,10 +7,11 @@ use tablane_shared::grants::Access;
 use tablane_shared::ids::TabId;
 
 use super::navigation::{Event, FIREFOX_ABORT, Response};
-use super::{DocumentKey, TABS, Top, downloads, entry, known, remove};
+use super::{BlankOwner, DocumentKey, TABS, Top, downloads, entry, known, remove};
 use crate::browser::requests::{self, Request, Stage};
 use crate::browser::{self, debugger};
 use crate::{access, bridge, probe};
+use tablane_shared::urls;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -27,6 +28,7 @@ struct FrameEvent {
 #[serde(rename_all = "camelCase")]
 struct TargetCreated {
     source_tab_id: TabId,
+    source_frame_id: i64,
     tab_id: TabId,
     url: String,
 }
@@ -38,8 +40,12 @@ pub fn listen() {
     on_navigation("webNavigation.onHistoryStateUpdated", moved_within_document);
     on_navigation("webNavigation.onReferenceFragmentUpdated", moved_within_document);
     browser::listen("webNavigation.onCreatedNavigationTarget", json!([]), |event: TargetCreated| {
-        let opened = NewTab { tab_id: event.tab_id, url: event.url };
-        known(event.source_tab_id).inspect(|source| source.update(|state| state.opened = Some(opened)));
+        crate::secrets::share(event.source_tab_id, event.tab_id);
+        let Some(source) = known(event.source_tab_id) else { return };
+        // Which frame of a page has opened it is not worth knowing: a frame's blank window is nobody's to read.
+        let opener = source.state().top.as_ref().filter(|_| event.source_frame_id == 0).map(|top| top.url.clone());
+        entry(event.tab_id).update(|state| state.blank_owner = opener.map_or(BlankOwner::Unknown, BlankOwner::Site));
+        source.update(|state| state.opened = Some(NewTab { tab_id: event.tab_id, url: event.url }));
     })
     .forever();
     browser::listen("tabs.onRemoved", json!([]), remove).forever();
@@ -111,6 +117,11 @@ fn committed(event: FrameEvent) {
         return;
     }
     let is_expected = tab.update(|state| {
+        if !urls::is_blank(&event.url) {
+            state.blank_owner = BlankOwner::Site(event.url.clone());
+        } else if state.navigation.is_pending() && urls::is_blank(&state.navigation.first_url) {
+            state.blank_owner = BlankOwner::Nobody;
+        }
         state.navigation.apply(Event::Committed { url: event.url.clone() });
         state.top = Some(Top::arrived(key.clone(), event.url.clone(), &state.navigation));
         state.network.page_committed();

@@ -4,12 +4,11 @@ use futures::future::join_all;
 use serde_json::json;
 use tablane_shared::calls::{ListedTab, TabsResult};
 use tablane_shared::error::ToolResult;
-use tablane_shared::grants::Access;
 use tablane_shared::urls;
 
 use super::{TabInfo, entry, opening};
+use crate::bridge;
 use crate::call::Call;
-use crate::{access, agents, bridge};
 
 pub async fn list(call: &Call) -> ToolResult<TabsResult> {
     let mut all = TabInfo::all(json!({})).await?;
@@ -28,10 +27,10 @@ pub async fn list(call: &Call) -> ToolResult<TabsResult> {
 async fn listed(info: TabInfo) -> Option<ListedTab> {
     let url = Some(info.url).filter(|url| !url.is_empty()).or(info.pending_url).unwrap_or(urls::BLANK.to_owned());
     let is_blank = urls::is_blank(&url);
-    if if is_blank { agents::is_operators(info.id) } else { !access::permits(&url, Access::Read).await } {
+    let tab = entry(info.id);
+    if !tab.is_readable_at(&url).await {
         return None;
     }
-    let tab = entry(info.id);
     let top = if info.discarded { None } else { tab.top().await };
     if !bridge::is_live() {
         tab.note_use();

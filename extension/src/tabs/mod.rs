@@ -4,6 +4,7 @@ mod dialogs;
 mod document;
 pub mod downloads;
 mod events;
+mod excerpts;
 mod listing;
 pub mod navigation;
 pub mod network;
@@ -19,9 +20,10 @@ use serde_json::json;
 use tablane_shared::calls::NewTab;
 use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
 use tablane_shared::ids::TabId;
+use tablane_shared::reader::Notice;
 
 pub use self::dialogs::Answering;
-pub use self::document::{Document, DocumentKey, Frame, Top};
+pub use self::document::{BlankOwner, Document, DocumentKey, Frame, Top};
 pub use self::events::listen;
 pub use self::listing::list;
 use self::navigation::Navigation;
@@ -50,6 +52,9 @@ pub struct TabState {
     pub loading_frames: HashSet<i64>,
     /// When a style sheet, or the page of a frame, last came.
     pub dressed_at: f64,
+    /// Each with the site of its frame.
+    notices: VecDeque<(String, Notice)>,
+    pub blank_owner: BlankOwner,
     pub network: network::Log,
     pub dialogs: dialogs::Dialogs,
     pub debugger: Attachment,
@@ -138,6 +143,7 @@ fn remove(id: TabId) {
         drop(tab.update(|state| std::mem::replace(state, TabState { closed: true, debugger, ..TabState::default() })));
     }
     crate::agents::forget_tab(id);
+    crate::secrets::forget_tab(id);
 }
 
 impl Tab {

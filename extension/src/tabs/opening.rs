@@ -10,7 +10,7 @@ use tablane_shared::ids::TabId;
 use tablane_shared::urls;
 use wasm_bindgen_futures::spawn_local;
 
-use super::{Tab, TabInfo, entry, known};
+use super::{BlankOwner, Tab, TabInfo, entry, known};
 use crate::browser::{self, Refusal};
 use crate::call::Call;
 use crate::time::{Deadline, sleep};
@@ -97,12 +97,16 @@ pub async fn open(call: &Call, url: &str, container: Option<Container>) -> ToolR
         browser::call("tabs.create", json!([properties])).await?
     };
     let tab = adopt(call, &info);
+    call.tab.set(call.tab.get().or(Some(tab.id)));
     spawn_local(async move {
         sleep(EARLY_EVENTS_MS).await;
         drop(early_listeners);
     });
     tab.update(|state| {
         state.container = container;
+        if urls::is_blank(url) {
+            state.blank_owner = BlankOwner::Nobody;
+        }
         // The tab's first events may have come before its id did.
         if state.navigation.serial == 0 || (!urls::is_blank(url) && urls::is_blank(&state.navigation.last_url)) {
             state.navigation.ask(None, url);

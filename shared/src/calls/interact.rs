@@ -146,6 +146,12 @@ pub struct Receipt {
     pub value: Option<String>,
     /// The field that failed its check and has the focus, as when the browser refuses to send a form.
     pub invalid_field: Option<String>,
+    /// Alerts and toasts that came and went.
+    pub notices: Option<Vec<String>>,
+    /// The script errors and failed requests that the action caused.
+    pub problems: Option<Vec<String>>,
+    /// The page asked for a file, which `upload` on the same element gives it.
+    pub wants_file: Option<bool>,
     pub scroll: Option<ScrollPosition>,
     /// How many of `steps` ran. A navigation or an open dialog ends them early.
     pub steps_done: Option<u32>,

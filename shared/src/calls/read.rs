@@ -140,6 +140,8 @@ pub struct ReadResult {
     /// The tab is not shown, so what the page draws in animation frames may be missing.
     pub hidden: Option<bool>,
     pub dialog: Option<Dialog>,
+    /// Alerts and toasts that came and went since the last read.
+    pub notices: Option<Vec<String>>,
     #[serde(flatten)]
     pub content: Content,
     pub screenshot: Option<Screenshot>,

@@ -26,7 +26,8 @@ const ASIDE_HEADINGS: &[&str] = &[
     "latest articles", "read next", "read more", "recently viewed", "customers also", "subscribe", "newsletter",
     "sign up for", "share this", "about the author", "table of contents", "on this page", "in this article",
 ];
-const DISCUSSION_HEADINGS: &[&str] = &["comments", "reviews", "customer reviews", "leave a", "ratings"];
+const DISCUSSION_HEADINGS: &[&str] =
+    &["comments", "reviews", "customer reviews", "leave a comment", "leave a reply", "ratings & reviews"];
 
 fn hint_of(word: &str) -> Option<Hint> {
     let mut buffer = [0; 16];
@@ -87,5 +88,7 @@ pub fn by_heading(page: &Page, heading: Index) -> Option<Hint> {
     let text = text.trim_start_matches(|c: char| !c.is_alphabetic());
     let starts_with = |starts: &[&str]| starts.iter().any(|start| text.starts_with(start));
     let aside = starts_with(ASIDE_HEADINGS).then_some(Hint::Landmark(Role::Complementary));
-    aside.or(starts_with(DISCUSSION_HEADINGS).then_some(Hint::Discussion))
+    // "Comments (12)" opens a discussion, and "Comments in Python" a lesson.
+    let is_discussion = DISCUSSION_HEADINGS.contains(&text.trim_end_matches(|c: char| !c.is_alphabetic()));
+    aside.or(is_discussion.then_some(Hint::Discussion))
 }

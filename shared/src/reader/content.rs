@@ -122,7 +122,8 @@ pub(super) fn nodes(snapshot: &Snapshot, outline: &Outline) -> Vec<SceneNode> {
         while let Some(&(_, element)) = structures.next_if(|structure| structure.0 <= mark.span.start) {
             nodes.push(structure(snapshot, element));
         }
-        let label = outline.slice(mark.label).trim();
+        // The text escapes a bar within a cell.
+        let label = &*outline.slice(mark.label).trim().replace("\\|", "|");
         let named =
             |role: Role| SceneNode { role: role.name().to_owned(), name: label.to_owned(), ..SceneNode::default() };
         nodes.push(match mark.kind {
@@ -169,7 +170,8 @@ fn control(snapshot: &Snapshot, mark: &Mark, labelled: SceneNode, has_namesakes:
     let (page, dom, node) = (&snapshot.page, &snapshot.page.dom, mark.node);
     let options =
         || state::options(page, node).take(MAX_OPTIONS).map(|option| state::option_label(page, option)).collect();
-    let record = has_namesakes.then(|| snapshot.records.of(page, node)).flatten();
+    let dialog = || snapshot.records.of(page, node).map(|dialog| dom.subtree(dialog));
+    let row = has_namesakes.then(|| snapshot.row_of(node).or_else(dialog)).flatten();
     let (name, state) = (snapshot.name(node), state::of(page, node));
     let is_label_whole = mark.label.start > mark.span.start;
     let is_label_its_name = !is_label_whole || name.ends_with('…');
@@ -186,7 +188,7 @@ fn control(snapshot: &Snapshot, mark: &Mark, labelled: SceneNode, has_namesakes:
             ..state
         },
         options: (dom.tag(node) == Tag::Select).then(options),
-        context: record.map(|record| shortened(page.visible_text(record, MAX_CONTEXT_BYTES), MAX_CONTEXT_BYTES)),
+        context: row.map(|row| snapshot.words_of(row, MAX_CONTEXT_BYTES)),
         ..labelled
     }
 }

@@ -6,16 +6,19 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 
 use super::changes::Difference;
+use super::claim::Claim;
 use super::content::{self, Content};
+use super::context::Contexts;
 use super::dom::{Index, ROOT};
+use super::drift::Deed;
 use super::facts::FrameTree;
 use super::identity::IdTable;
 use super::layout::is_pane;
 use super::map::{MapOptions, PageMap};
 use super::outline::{Outline, url_detail};
 use super::paging::Remainder;
+use super::phrases::Address;
 use super::records::hash_of;
-use super::signature::Signer;
 use super::snapshot::{Snapshot, Target};
 use super::tokens::estimate_tokens;
 use super::writer::{self, Style};
@@ -23,6 +26,7 @@ use super::{ranking, search, signs};
 use crate::error::{ErrorCode, ToolResult};
 use crate::ids::NodeId;
 
+pub const NOTHING_CHANGED: &str = "Nothing has changed.";
 const MAX_CURSORS: usize = 64;
 /// Cursors keep their snapshots alive, so these are bounded too: by number, and by their nodes in all.
 const MAX_PAGED_SNAPSHOTS: usize = 12;
@@ -69,6 +73,7 @@ struct Reading {
 #[derive(Default)]
 pub struct Document {
     ids: IdTable,
+    secret_fields: FxHashSet<Address>,
     /// With the reports that it was made from.
     latest: Option<(Rc<Snapshot>, FrameTree)>,
     cursors: VecDeque<(String, Reading)>,
@@ -78,12 +83,12 @@ pub struct Document {
 
 impl Document {
     /// Takes in a new look at the page: assigns ids, and retires those whose element was recycled.
-    pub fn observe(&mut self, tree: FrameTree) -> Rc<Snapshot> {
+    pub fn observe(&mut self, tree: FrameTree, now_ms: f64) -> Rc<Snapshot> {
         if let Some((latest, _)) = self.latest.as_ref().filter(|(_, source)| *source == tree) {
             return latest.clone();
         }
-        let snapshot = Rc::new(Snapshot::new(&tree));
-        self.ids.identify_all(&snapshot);
+        let snapshot = Rc::new(Snapshot::new(&tree, &mut self.secret_fields));
+        self.ids.identify_all(&snapshot, now_ms);
         self.latest = Some((snapshot.clone(), tree));
         snapshot
     }
@@ -91,7 +96,28 @@ impl Document {
     /// `None` if the id is unknown, retired, or not in the latest snapshot.
     pub fn target(&self, node: NodeId) -> Option<Target> {
         let (snapshot, _) = self.latest.as_ref()?;
-        snapshot.find(node).map(|node| snapshot.target(node))
+        let (dom, node) = (&snapshot.page.dom, snapshot.find(self.ids.successor(node))?);
+        let (context, ticking_words) = self.ids.context(dom.address(node))?;
+        Some(snapshot.target(node, Claim::of(dom, node, context, ticking_words)))
+    }
+
+    /// An agent is about to act on an element, or to set it to a value. What that changes is not held against it.
+    pub fn note_deed(&mut self, element: Address, value: Option<String>) {
+        self.ids.note_deed(Deed { element, value });
+    }
+
+    /// An agent waits for a text to go, so what takes its place is no surprise.
+    pub fn note_awaited(&mut self, gone: &str) {
+        self.ids.awaited_gone = Some(gone.to_owned());
+    }
+
+    pub fn take_back_deed(&mut self) {
+        self.ids.take_back_deed();
+    }
+
+    /// What changes from here on is the page's doing.
+    pub fn end_call(&mut self) {
+        self.ids.end_call();
     }
 
     pub fn read(&mut self, snapshot: &Rc<Snapshot>, agent: &str, options: &ReadOptions) -> ToolResult<Content> {
@@ -140,7 +166,7 @@ impl Document {
             outline = Rc::new(with_urls(snapshot, &outline));
         }
         if outline.lines.is_empty() {
-            let remark = if view == View::Changes { "Nothing has changed." } else { "There is nothing to show." };
+            let remark = if view == View::Changes { NOTHING_CHANGED } else { "There is nothing to show." };
             content.remark.get_or_insert_with(|| remark.to_owned());
         }
         self.remember(agent, snapshot);
@@ -173,7 +199,7 @@ impl Document {
         Ok(self.finish(content, &page, reading, options))
     }
 
-    fn last_read(&self, agent: &str) -> Option<Rc<Snapshot>> {
+    pub fn last_read(&self, agent: &str) -> Option<Rc<Snapshot>> {
         self.last_reads.iter().find(|read| read.0 == agent).map(|read| read.1.clone())
     }
 
@@ -184,8 +210,8 @@ impl Document {
     }
 
     fn search(&mut self, snapshot: &Snapshot, root: Index, query: &str, content: &mut Content) -> Rc<Outline> {
-        let mut signer = Signer::new(&snapshot.page, &snapshot.records);
-        let identify = |node| self.ids.identify(snapshot, &mut signer, node);
+        let mut contexts = Contexts::of(snapshot);
+        let identify = |node| self.ids.identify(snapshot, &mut contexts, node);
         let (outline, remark) = search::matches(snapshot, &scene(snapshot, root), query, identify);
         content.add_remark(remark);
         Rc::new(outline)

@@ -67,6 +67,8 @@ pub struct Dom {
     strings: String,
     facts: Vec<(Key, Span)>,
     by_handle: FxHashMap<(FrameKey, Handle), u32>,
+    /// The characters that the page has, of the text nodes that were rewritten.
+    originals: FxHashMap<Index, Span>,
 }
 
 impl Dom {
@@ -210,6 +212,18 @@ impl Dom {
         if node.tag == Tag::Text { &self.strings[node.content.range()] } else { "" }
     }
 
+    /// A text node's characters as the page has them.
+    pub fn raw_text(&self, node: Index) -> &str {
+        self.originals.get(&node).map_or_else(|| self.text(node), |span| &self.strings[span.range()])
+    }
+
+    pub fn rewrite(&mut self, text: Index, words: &str) {
+        let span = Span::new(self.strings.len(), self.strings.len() + words.len());
+        self.strings.push_str(words);
+        let original = std::mem::replace(&mut self.nodes[text].content, span);
+        self.originals.entry(text).or_insert(original);
+    }
+
     pub fn has(&self, node: Index, key: Key) -> bool {
         self.nodes[node].keys >> key as u8 & 1 == 1
     }
@@ -257,6 +271,11 @@ impl Dom {
 
     pub fn find(&self, frame: FrameKey, handle: Handle) -> Option<Index> {
         self.by_handle.get(&(frame, handle)).map(|&index| index as Index)
+    }
+
+    /// The language that the page states for a node, if any.
+    pub fn language(&self, node: Index) -> &str {
+        std::iter::once(node).chain(self.ancestors(node)).find_map(|up| self.filled(up, Key::Lang)).unwrap_or_default()
     }
 
     /// Where a link leads, as an absolute URL.

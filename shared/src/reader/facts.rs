@@ -39,6 +39,8 @@ pub struct FrameSlot {
     /// The `i` for which `window[i]` is its window; a frame in a shadow root has none.
     pub window_index: Option<u32>,
     pub src: String,
+    /// The browser loads it only once it is scrolled to.
+    pub is_lazy: bool,
 }
 
 #[derive(PartialEq)]
@@ -120,7 +122,9 @@ impl FrameFacts {
                  The limit holds with `scope` too. Open a smaller page, or have the site show fewer items."
             )));
         }
-        Ok(Self(Rc::new(decoder.report().ok_or_else(malformed)?)))
+        let mut report = decoder.report().ok_or_else(malformed)?;
+        report.arrange();
+        Ok(Self(Rc::new(report)))
     }
 
     pub fn frame_slots(&self) -> Vec<FrameSlot> {
@@ -132,6 +136,7 @@ impl FrameFacts {
         };
         let slot = |node: &RawNode| FrameSlot {
             handle: node.handle,
+            is_lazy: report.fact(node, Key::Loading).is_some_and(|loading| loading.eq_ignore_ascii_case("lazy")),
             window_index: report.fact(node, Key::Window).and_then(|index| index.parse().ok()),
             src: report.fact(node, Key::Src).map(|src| resolve_url(report.base_url.as_ref(), src)).unwrap_or_default(),
         };
@@ -140,7 +145,7 @@ impl FrameFacts {
 }
 
 impl Report {
-    fn fact(&self, element: &RawNode, key: Key) -> Option<&str> {
+    pub fn fact(&self, element: &RawNode, key: Key) -> Option<&str> {
         let found = self.facts[element.content.range()].iter().find(|fact| fact.0 == key);
         found.map(|fact| &self.strings[fact.1.range()])
     }

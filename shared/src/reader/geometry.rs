@@ -31,6 +31,12 @@ impl Rect {
         Self { x, y, width: (right - x).max(0.0), height: (bottom - y).max(0.0) }
     }
 
+    /// Whether the two stand in one line: the middle of one is within the other's height.
+    pub fn is_level_with(self, other: Self) -> bool {
+        let is_within = |a: Self, b: Self| (b.y..b.bottom()).contains(&(a.y + a.height / 2.0));
+        is_within(self, other) || is_within(other, self)
+    }
+
     pub fn overlaps(self, other: Self) -> bool {
         self.intersection(other).area() > 0.0
     }

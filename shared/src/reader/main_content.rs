@@ -6,6 +6,7 @@ use super::page::Page;
 use super::records::Records;
 use super::roles::Role;
 use super::vocabulary::{Key, Tag};
+use crate::fold::fold;
 
 /// A hint is believed only of a block with less than this share of the page's prose.
 const MAX_CLUTTER_SHARE: f32 = 0.6;
@@ -59,6 +60,9 @@ pub fn find(page: &Page, records: &Records) -> MainContent {
     finder.trim_teasers(records, &gains, &mut standings);
     let gains = finder.gains(&standings);
     let root = finder.root(&gains);
+    // The rows of a table are nothing without its head.
+    let in_table = |&node: &Index| is_part_of_table(page, node) && !page.roles[node].is_cell();
+    let root = std::iter::once(root).chain(page.dom.ancestors(root)).find(|node| !in_table(node)).unwrap_or(root);
     let root = page.dom.subtree(root).take(3).find(|&node| page.dom.tag(node) == Tag::Body).unwrap_or(root);
     finder.trim_before_title(root, &mut standings);
     MainContent { root, title: finder.title, standings }
@@ -74,10 +78,14 @@ impl<'a> Finder<'a> {
         let title = marked.and_then(|main| dom.subtree(main).find(is_title)).or_else(|| dom.all().find(is_title));
         let mut hints = vec![None; dom.nodes.len()];
         for node in dom.all().filter(|&node| dom.is_element(node) && page.has_content(node)) {
-            if page.roles[node] != Role::Heading {
-                hints[node] = clutter::by_attributes(page, node);
+            if is_part_of_table(page, node) {
+                continue;
+            } else if page.roles[node] != Role::Heading {
+                hints[node] = clutter::by_attributes(page, node).filter(|_| !is_anchored_section(page, node));
             } else if let (Some(hint), Some(section)) = (clutter::by_heading(page, node), section_of(page, node)) {
-                hints[section] = Some(hint).filter(|_| dom.tag(node) != Tag::H1);
+                // Words alone prove nothing: "Recommended dosage" opens content, and "Recommended" links.
+                let is_borne_out = hint == Hint::Discussion || leads_elsewhere(page, section);
+                hints[section] = Some(hint).filter(|_| dom.tag(node) != Tag::H1 && is_borne_out);
             }
         }
         Self { page, prose: sum_up(page, weights.clone()), weights, title, marked, hints }
@@ -194,6 +202,28 @@ impl<'a> Finder<'a> {
             }
         }
     }
+}
+
+/// A row or cell of a table of data, whose class names a column and not a part of the site.
+fn is_part_of_table(page: &Page, node: Index) -> bool {
+    let is_part = matches!(page.roles[node], Role::Row | Role::RowGroup) || page.roles[node].is_cell();
+    is_part && (page.roles[node] == Role::RowGroup || page.bulks[node].text < MAX_TEASER_BYTES)
+}
+
+/// Whether a block is mostly links, or a form.
+fn leads_elsewhere(page: &Page, block: Index) -> bool {
+    let bulk = page.bulks[block];
+    bulk.control_text * 5 >= bulk.text || page.controls(block).any(|control| page.roles[control].is_field())
+}
+
+/// A section of prose whose id was made from its heading.
+fn is_anchored_section(page: &Page, node: Index) -> bool {
+    let dom = &page.dom;
+    let Some(id) = dom.fact(node, Key::Id) else { return false };
+    let heading = dom.child_elements(node).take(2).find(|&child| page.roles[child] == Role::Heading);
+    let letters = |text: &str| fold(text).replace(|c: char| !c.is_alphanumeric(), "");
+    heading.is_some_and(|heading| letters(&page.visible_text(heading, 80)) == letters(id))
+        && !leads_elsewhere(page, node)
 }
 
 /// The smallest block that a heading opens and that holds more than it.

@@ -2,6 +2,7 @@
 
 use super::dom::{Display, Index, identifier_words};
 use super::page::Page;
+use super::records::Records;
 use super::roles::{Role, has_aria_name};
 use super::state;
 use super::vocabulary::{Key, Tag};
@@ -24,7 +25,17 @@ pub fn referenced_text(page: &Page, node: Index, key: Key) -> String {
     shortened(collapsed(&texts.join(" ")), MAX_NAME_BYTES)
 }
 
-pub fn control_name(page: &Page, node: Index) -> String {
+/// Where a control's name comes from. All but the first are guesses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    Stated,
+    Beside,
+    Tooltip,
+    Icon,
+    Markup,
+}
+
+pub fn control_name(page: &Page, records: &Records, node: Index) -> (String, Source) {
     // A page cannot have meant hidden text as the name of something that it did not mark as a control.
     let goes_by_looks = page.roles[node].is_inferred() && page.bulks[node].text > 0 && !has_aria_name(&page.dom, node);
     let name = if goes_by_looks {
@@ -32,7 +43,11 @@ pub fn control_name(page: &Page, node: Index) -> String {
     } else {
         accessible_name(page, node)
     };
-    if name.is_empty() { shortened(guess(page, node).unwrap_or_default(), 80) } else { name }
+    if !name.is_empty() {
+        return (name, Source::Stated);
+    }
+    let (name, source) = guess(page, records, node).unwrap_or((name, Source::Markup));
+    (shortened(name, 80), source)
 }
 
 #[derive(Clone, Copy)]
@@ -168,37 +183,78 @@ fn collapsed_edges(text: &str) -> String {
     kept
 }
 
-fn guess(page: &Page, node: Index) -> Option<String> {
+fn guess(page: &Page, records: &Records, node: Index) -> Option<(String, Source)> {
     let (dom, role) = (&page.dom, page.roles[node]);
     let inside = || dom.subtree(node).take(12);
     let takes_label = role.is_field() || role.is_checkable();
     let own_text = || Some(page.visible_text(node, 80)).filter(|text| !text.is_empty() && !role.is_field());
     let tooltip =
         || inside().find_map(|part| dom.filled(part, Key::Title).or(dom.filled(part, Key::Alt))).map(collapsed);
-    own_text()
-        .or_else(|| takes_label.then(|| nearby_text(page, node)).flatten())
-        .or_else(tooltip)
-        .or_else(|| inside().find_map(|part| icon_name(page, part)))
-        .or_else(|| dom.fact(node, Key::Href).and_then(last_url_word))
-        .or_else(|| [Key::Name, Key::Id].into_iter().find_map(|key| readable(dom.fact(node, key)?)))
-        .or_else(|| inside().find_map(|part| dom.fact(part, Key::Src).and_then(last_url_word)))
-        // Later classes tend to be states, which come and go.
-        .or_else(|| readable(dom.fact(node, Key::Class)?.split_ascii_whitespace().next()?))
+    let markup = || {
+        (dom.fact(node, Key::Href).and_then(last_url_word))
+            .or_else(|| [Key::Name, Key::Id].into_iter().find_map(|key| readable(dom.fact(node, key)?)))
+            .or_else(|| inside().find_map(|part| dom.fact(part, Key::Src).and_then(last_url_word)))
+            // Later classes tend to be states, which come and go.
+            .or_else(|| readable(dom.fact(node, Key::Class)?.split_ascii_whitespace().next()?))
+    };
+    let guesses: [(&dyn Fn() -> Option<String>, Source); 5] = [
+        (&own_text, Source::Stated),
+        (
+            &|| takes_label.then(|| nearby_text(page, records, node).or_else(|| column_header(page, node))).flatten(),
+            Source::Beside,
+        ),
+        (&tooltip, Source::Tooltip),
+        (&|| inside().find_map(|part| icon_name(page, part)), Source::Icon),
+        (&markup, Source::Markup),
+    ];
+    guesses.into_iter().find_map(|(guess, source)| Some((guess()?, source)))
 }
 
-/// The text beside a field: after a checkbox, before anything else, and not beyond another control.
-fn nearby_text(page: &Page, field: Index) -> Option<String> {
+/// The text beside a field: after a checkbox, before anything else. It is never that of another row or control.
+fn nearby_text(page: &Page, records: &Records, field: Index) -> Option<String> {
     const REACH: usize = 12;
-    let dom = &page.dom;
+    let (dom, is_checkable) = (&page.dom, page.roles[field].is_checkable());
     let first_text = |nodes: &mut dyn Iterator<Item = Index>| {
         let mut nodes = nodes.take(REACH).take_while(|&node| !page.is_control(node) || dom.contains(node, field));
         let text = nodes.find(|&node| page.bulks[node].text > 0 && has_words(dom.text(node)))?;
         let is_taken = dom.ancestors(text).take(3).any(|up| page.is_control(up) || dom.has(up, Key::Control));
-        let is_near = (dom.rect(text).y - dom.rect(field).y).abs() < 60.0;
-        (!is_taken && is_near && page.bulks[text].text < 100).then(|| collapsed(dom.text(text)))
+        let record = records.around(text);
+        // A form may give a label and its field a row each.
+        let is_label_row = || page.bulks[record].controls == 0 && page.bulks[record].text == page.bulks[text].text;
+        let is_in_reach = dom.contains(record, field) || (!is_checkable && is_label_row());
+        let is_others = || {
+            let neighbours =
+                (text.saturating_sub(REACH)..dom.nodes.len().min(text + REACH)).filter(|&node| node != field);
+            neighbours.filter(|&node| page.is_control(node)).any(|other| {
+                let takes_label = page.roles[other].is_field() || page.roles[other].is_checkable();
+                takes_label && dom.rect(other).is_level_with(dom.rect(text))
+            })
+        };
+        let is_near = match dom.rect(text).is_level_with(dom.rect(field)) {
+            // The words after a checkbox are its own.
+            true => text > field || !(text.saturating_sub(3)..text).any(|before| page.roles[before].is_checkable()),
+            false => !is_checkable && (dom.rect(text).y - dom.rect(field).y).abs() < 60.0 && !is_others(),
+        };
+        (!is_taken && is_in_reach && is_near && page.bulks[text].text < 100).then(|| collapsed(dom.text(text)))
     };
-    let after = page.roles[field].is_checkable().then(|| first_text(&mut (dom.end(field)..dom.nodes.len())));
+    let after = is_checkable.then(|| first_text(&mut (dom.end(field)..dom.nodes.len())));
     after.flatten().or_else(|| first_text(&mut (1..field).rev()))
+}
+
+/// The words that head the column of a field's cell.
+fn column_header(page: &Page, field: Index) -> Option<String> {
+    let dom = &page.dom;
+    let cell = dom.ancestors(field).take(4).find(|&up| page.roles[up].is_cell())?;
+    let table =
+        dom.ancestors(cell).take(4).find(|&up| matches!(page.roles[up], Role::Table | Role::Grid | Role::TreeGrid))?;
+    let head = dom.parent(dom.subtree(table).take(20).find(|&node| page.roles[node] == Role::ColumnHeader)?);
+    let column = page.row_spans.slots(dom, dom.parent(cell)).into_iter().find(|slot| slot.cell == cell)?.column;
+    let header = page
+        .row_spans
+        .slots(dom, head)
+        .into_iter()
+        .find(|slot| (slot.column..slot.column + slot.width).contains(&column))?;
+    Some(page.visible_text(header.cell, 80)).filter(|words| has_words(words))
 }
 
 /// What an icon's class or sprite calls it: `icon-trash` gives `trash`.

@@ -167,7 +167,7 @@ impl Outline {
 
 /// Page text in quotes, which it cannot close.
 pub fn quoted(text: &str) -> String {
-    let inner = text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n");
+    let inner = text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n").replace('\t', "\\t");
     format!("\"{}\"", escape_line(&inner))
 }
 

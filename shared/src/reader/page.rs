@@ -1,13 +1,15 @@
 //! The tree with what the first passes found out about each node, and the questions that later ones ask of it.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dom::{Display, Dom, Index};
 use super::facts::FrameTree;
 use super::roles::{self, Role};
 use super::sight::{self, Sight};
+use super::tables::RowSpans;
+use super::typography;
 use super::vocabulary::{Key, Tag};
-use super::words::{generated_text, has_words, push_collapsed, trimmed};
+use super::words::{generated_text, is_ornament, push_collapsed, trimmed};
 
 /// How much a subtree shows.
 #[derive(Clone, Copy, Default)]
@@ -26,21 +28,28 @@ pub struct Page {
     pub bulks: Vec<Bulk>,
     /// Each field's `label` elements.
     pub labels: FxHashMap<Index, Vec<Index>>,
+    pub row_spans: RowSpans,
+    /// Whether a line runs through each node.
+    pub struck: Vec<bool>,
+    /// The fields whose values are never told. Until `secrecy` has judged them, that is all of them.
+    pub secret_fields: Option<FxHashSet<Index>>,
     /// Whether each node is a control that a person could use.
     usable: Vec<bool>,
 }
 
 impl Page {
     pub fn new(tree: &FrameTree) -> Self {
-        let dom = Dom::assemble(tree);
+        let mut dom = Dom::assemble(tree);
         let sights = sight::judge(&dom);
+        typography::join_numbers(&mut dom, &sights);
+        let (row_spans, struck) = (RowSpans::find(&dom), typography::struck(&dom));
         let roles = roles::assign(&dom, &sights);
         let mut labels = FxHashMap::<_, Vec<_>>::default();
         for label in dom.all().filter(|&node| dom.has(node, Key::Control)) {
             dom.references(label, Key::Control).for_each(|field| labels.entry(field).or_default().push(label));
         }
         let (bulks, usable) = (vec![Bulk::default(); dom.nodes.len()], vec![false; dom.nodes.len()]);
-        let mut page = Self { dom, sights, roles, bulks, labels, usable };
+        let mut page = Self { dom, sights, roles, bulks, labels, row_spans, struck, secret_fields: None, usable };
         page.weigh();
         page
     }
@@ -82,7 +91,13 @@ impl Page {
             Tag::Input if role == Role::File => self.dom.find(frame, handle) == Some(node),
             Tag::Area => sight.placed,
             Tag::Input if is_overlay => {
-                role.is_checkable() || matches!(role, Role::Slider | Role::Combobox) || self.dom.has(node, Key::Secret)
+                // A code is often typed into one transparent field over a row of boxes.
+                let takes_code = self.dom.has(node, Key::Autocomplete) && self.dom.has(node, Key::Maxlength);
+                role.is_checkable()
+                    || matches!(role, Role::Slider | Role::Combobox)
+                    || takes_code
+                    || self.dom.is(node, Key::Autocomplete, "one-time-code")
+                    || self.dom.is(node, Key::Type, "password")
             }
             // An input that grows with its text starts as narrow as its caret.
             Tag::Input => {
@@ -99,6 +114,25 @@ impl Page {
 
     pub fn is_control(&self, node: Index) -> bool {
         self.usable[node]
+    }
+
+    pub fn is_secret(&self, field: Index) -> bool {
+        match &self.secret_fields {
+            Some(fields) => fields.contains(&field),
+            None => matches!(self.dom.tag(field), Tag::Input | Tag::Textarea) && self.roles[field].is_field(),
+        }
+    }
+
+    /// Whether it is a link whose address says what it does.
+    pub fn leads_to_a_page(&self, node: Index) -> bool {
+        let href = self.dom.filled(node, Key::Href);
+        self.roles[node] == Role::Link
+            && href.is_some_and(|href| !["#", "#!"].contains(&href) && !href.starts_with("javascript:"))
+    }
+
+    /// Whether it starts and ends a line.
+    pub fn is_block(&self, node: Index) -> bool {
+        matches!(self.dom.nodes[node].display, Display::Block | Display::Cell)
     }
 
     pub fn controls(&self, root: Index) -> impl Iterator<Item = Index> {
@@ -132,6 +166,9 @@ impl Page {
         }
         let (before, after) = (dom.text(last), dom.text(first));
         let gap = dom.rect(node).x - dom.rect(last).right();
+        if after.is_empty() || after.starts_with(['^', '_']) {
+            return false;
+        }
         let starts_word = after.starts_with(|c: char| c.is_uppercase() || c.is_ascii_digit());
         gap > 2.0
             || (before.len() > 1 && before.ends_with(|c: char| c.is_lowercase() || c.is_ascii_digit()) && starts_word)
@@ -141,19 +178,29 @@ impl Page {
     pub fn generated(&self, node: Index, side: Key) -> Option<String> {
         let content = self.dom.fact(node, side).filter(|_| self.sights[node].shows_generated)?;
         let text = generated_text(content, false);
-        // A lone letter is usually an icon font's glyph.
-        let is_glyph = text.len() == 1 && text.starts_with(char::is_alphabetic);
-        ((has_words(&text) || text.contains(['$', '€', '£', '¥', '%', '*'])) && !is_glyph).then_some(text)
+        (!is_ornament(&text)).then_some(text)
     }
 
     /// The visible words in a subtree on one line. `max` roughly bounds their bytes, and the nodes looked at.
     pub fn visible_text(&self, root: Index, max: usize) -> String {
-        let mut text = String::new();
+        self.text_on_one_line(root, max, false)
+    }
+
+    /// All of [`Self::visible_text`], with what is struck through between `~~`.
+    pub fn marked_text(&self, root: Index) -> String {
+        self.text_on_one_line(root, usize::MAX, true)
+    }
+
+    fn text_on_one_line(&self, root: Index, max: usize, marks_struck: bool) -> String {
+        let (mut text, mut is_striking) = (String::new(), false);
+        let end_strike = |text: &mut String| text.insert_str(text.trim_end().len(), "~~");
         let mut open: Vec<Index> = Vec::new();
         let edge = |text: &mut String, element: Index, side: Key| {
             let gap = if self.parts_words(element) { " " } else { "" };
             let generated = self.generated(element, side).unwrap_or_default();
-            [gap, &generated, gap].into_iter().for_each(|piece| push_collapsed(text, piece));
+            if side == Key::Before { [gap, &generated] } else { [&generated, gap] }
+                .into_iter()
+                .for_each(|piece| push_collapsed(text, piece));
         };
         for node in self.dom.subtree(root).take(max.saturating_mul(8)) {
             while let Some(element) = open.pop_if(|element| self.dom.end(*element) <= node) {
@@ -166,11 +213,23 @@ impl Page {
                 edge(&mut text, node, Key::Before);
                 open.push(node);
             } else if self.sights[node].seen {
-                let words = self.dom.text(node);
+                let mut words = self.dom.text(node);
+                if marks_struck && self.struck[node] != is_striking && self.bulks[node].text > 0 {
+                    is_striking = !is_striking;
+                    if is_striking {
+                        push_collapsed(&mut text, if words.starts_with(char::is_whitespace) { " ~~" } else { "~~" });
+                        words = words.trim_start();
+                    } else {
+                        end_strike(&mut text);
+                    }
+                }
                 push_collapsed(&mut text, &words[..words.floor_char_boundary(max.saturating_mul(4))]);
             }
         }
         open.into_iter().rev().for_each(|element| edge(&mut text, element, Key::After));
+        if is_striking {
+            end_strike(&mut text);
+        }
         trimmed(text)
     }
 }

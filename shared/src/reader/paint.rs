@@ -17,8 +17,9 @@ impl Dom {
         self.is(node, Key::PointerEvents, "none") || self.mentions(node, Key::ZIndex, "-")
     }
 
-    pub fn is_struck(&self, node: Index) -> bool {
-        self.mentions(node, Key::Decorations, "line-through")
+    /// It hides its back, which is what it shows.
+    pub fn is_turned_away(&self, node: Index) -> bool {
+        self.numbers(node, Key::Facing).is_some_and(|[facing]| facing < 0.0)
     }
 
     pub fn has_outlined_text(&self, node: Index) -> bool {

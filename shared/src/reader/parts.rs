@@ -8,6 +8,7 @@ use super::names::accessible_name;
 use super::roles::Role;
 use super::snapshot::Snapshot;
 use super::words::collapsed;
+use crate::fold::fold;
 
 /// Callers know the tags better than the roles.
 const TAGS: [(&str, Role); 5] = [
@@ -22,13 +23,12 @@ impl Snapshot {
     /// The parts with this role, or else this name, or else these words in their name. One in the modal or the main
     /// content comes first, then the largest.
     pub(super) fn parts_called(&self, called: &str) -> Vec<Index> {
-        let (dom, called) = (&self.page.dom, collapsed(called).to_lowercase());
+        let (dom, called) = (&self.page.dom, fold(&collapsed(called)));
         let role = TAGS.iter().find(|(tag, _)| *tag == called).map(|(_, role)| *role).or(Role::from_name(&called));
         let parts: Vec<Index> = dom.all().filter(|&node| self.is_part(node)).collect();
-        let own_name = |node| accessible_name(&self.page, node).to_lowercase();
+        let own_name = |node| fold(&accessible_name(&self.page, node));
         // A region without a name of its own is listed by its first words.
-        let listed_name =
-            |node| self.layout.region(node).map_or_else(|| own_name(node), |_| self.name(node).to_lowercase());
+        let listed_name = |node| self.layout.region(node).map_or_else(|| own_name(node), |_| fold(&self.name(node)));
         let tests: [&dyn Fn(Index) -> bool; 3] = [
             &|node| role.is_some_and(|role| self.page.roles[node] == role || self.layout.region(node) == Some(role)),
             &|node| own_name(node) == called,

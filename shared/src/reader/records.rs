@@ -22,6 +22,8 @@ pub fn hash_of(value: impl Hash) -> u64 {
 pub struct Records {
     /// The nearest record at or above each node, or [`ROOT`].
     nearest: Vec<u32>,
+    /// How many children of each node are records.
+    counts: FxHashMap<Index, u32>,
 }
 
 impl Records {
@@ -38,11 +40,30 @@ impl Records {
             } else if nearest[node] == ROOT as u32 && dom.tag(node) != Tag::Html {
                 nearest[node] = nearest[dom.parent(node)];
             }
-            if dom.end(node) > node + 4 && page.bulks[node].text > 0 && role != Role::Row {
+            if dom.end(node) > node + 4 && page.has_content(node) && role != Role::Row {
                 cards_in(page, node).into_iter().for_each(|card| nearest[card] = card as u32);
             }
         }
-        Self { nearest }
+        let mut counts = FxHashMap::default();
+        for record in dom.all().filter(|&node| nearest[node] as Index == node) {
+            *counts.entry(dom.parent(record)).or_default() += 1;
+        }
+        Self { nearest, counts }
+    }
+
+    /// The nearest record around a node, or [`ROOT`].
+    pub fn around(&self, node: Index) -> Index {
+        self.nearest[node] as Index
+    }
+
+    /// Whether a node is one of many records, as opposed to a line of one thing's details: `Name | Alice`.
+    pub fn is_listed(&self, page: &Page, node: Index) -> bool {
+        let dom = &page.dom;
+        let is_a_pair = || {
+            let texts = dom.subtree(node).filter(|&text| !dom.is_element(text) && page.bulks[text].text > 0);
+            page.bulks[node].controls == 0 && texts.take(3).count() <= 2 && dom.tag(node) != Tag::Li
+        };
+        self.is_record(node) && self.counts[&dom.parent(node)] >= 3 && !is_a_pair()
     }
 
     pub fn is_record(&self, node: Index) -> bool {
@@ -55,7 +76,14 @@ impl Records {
         let above = |&inner: &Index| Some(self.nearest[dom.parent(inner)] as Index).filter(|&outer| outer != ROOT);
         let start = if self.is_record(node) && !page.is_control(node) { Some(node) } else { above(&node) };
         let own_text = if page.is_control(node) { page.bulks[node].text } else { 0 };
-        let has_text = |&record: &Index| page.bulks[record].text > own_text && !is_button_bar(page, record);
+        let has_field = |record| page.controls(record).take(12).any(|other| page.roles[other].is_field());
+        let has_picture = |record| {
+            dom.subtree(record).take(40).any(|part| dom.filled(part, Key::Alt).is_some() && !dom.contains(node, part))
+        };
+        let has_text = |&record: &Index| match page.bulks[record].text > own_text {
+            true => !is_button_bar(page, record),
+            false => (page.bulks[record].controls > 1 && has_field(record)) || has_picture(record),
+        };
         let around = || std::iter::successors(start, above).take(MAX_NESTING);
         let mut record = around().find(has_text).or_else(|| around().find(|&up| page.bulks[up].text > own_text))?;
         // Cells and columns repeat too, but stand side by side in the real record.
@@ -87,7 +115,8 @@ fn cards_in(page: &Page, parent: Index) -> Vec<Index> {
         let bulk = page.bulks[child];
         let is_prose = matches!(dom.tag(child), Tag::P | Tag::Pre | Tag::Dd | Tag::Blockquote)
             || page.roles[child] == Role::Heading;
-        (1..=MAX_CARD_BYTES).contains(&bulk.text)
+        (bulk.text > 0 || bulk.controls > 1)
+            && bulk.text <= MAX_CARD_BYTES
             && dom.end(child) > child + 2
             && matches!(dom.nodes[child].display, Display::Block | Display::InlineBlock | Display::Contents)
             && (!is_prose || last_button(page, child).is_some())

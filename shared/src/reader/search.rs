@@ -8,6 +8,7 @@ use super::snapshot::Snapshot;
 use super::state::{self, option_label};
 use super::vocabulary::{Key, Tag};
 use super::words::shortened;
+use crate::fold::{fold, is_word_character};
 use crate::ids::NodeId;
 use crate::markers::escape_line;
 
@@ -25,8 +26,7 @@ struct Query {
 
 /// How well a text holds a term: 0 not at all, 1 within a word, 2 at a word's start, 3 as a word.
 fn strength(text: &str, term: &str) -> u8 {
-    // Scripts without spaces have no word edges to look for.
-    let is_edge = |c: Option<char>| c.is_none_or(|c| !c.is_alphanumeric() || c > '\u{2e80}');
+    let is_edge = |c: Option<char>| !c.is_some_and(is_word_character);
     let rate = |(at, _): (usize, &str)| {
         let starts = is_edge(text[..at].chars().next_back());
         let is_whole = starts && is_edge(text[at + term.len()..].chars().next());
@@ -38,7 +38,7 @@ fn strength(text: &str, term: &str) -> u8 {
 
 impl Query {
     fn new(query: &str) -> Self {
-        let phrase = query.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+        let phrase = fold(query).split_whitespace().collect::<Vec<_>>().join(" ");
         let term = |word: &str| {
             Some(word.trim_matches(|c: char| !c.is_alphanumeric()))
                 .filter(|bare| !bare.is_empty())
@@ -49,7 +49,7 @@ impl Query {
     }
 
     fn rate(&self, text: &str) -> u32 {
-        let text = text.to_lowercase();
+        let text = fold(text);
         self.terms.iter().chain([&self.phrase]).map(|term| u32::from(strength(&text, term))).sum()
     }
 }
@@ -80,7 +80,7 @@ fn searchable(snapshot: &Snapshot, scene: &Outline, line: &Line) -> (String, Str
             }
         }
     }
-    (words.to_lowercase(), extras.to_lowercase())
+    (fold(&words).replace("\\|", "|"), fold(&extras))
 }
 
 /// The positions of the matching lines, best first, and whether any holds every term.

@@ -32,6 +32,7 @@ pub fn is_card(snapshot: &Snapshot, node: Index) -> bool {
     let fields = || page.controls(node).filter(|&part| page.roles[part].is_field()).count();
     snapshot.records.is_record(node)
         && !page.roles[node].is_dialog()
+        && !page.dom.subtree(node).take(MAX_LINE_NODES).any(|part| page.dom.tag(part) == Tag::Ol)
         && bulk.text <= MAX_CARD_BYTES
         && bulk.controls <= MAX_CARD_CONTROLS
         && is_flat(page, node)

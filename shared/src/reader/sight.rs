@@ -3,6 +3,7 @@
 use super::colour::Colour;
 use super::dom::{Display, Dom, Embedded, Frame, Index, ROOT, numbers_in};
 use super::geometry::Rect;
+use super::occlusion;
 use super::vocabulary::{Key, Tag};
 
 const LEAST_OPACITY: f32 = 0.05;
@@ -80,6 +81,7 @@ pub fn judge(dom: &Dom) -> Vec<Sight> {
         }
     }
     hide_faint_text(dom, &faint, &mut sights);
+    occlusion::hide_covered(dom, &mut sights);
     sights
 }
 
@@ -164,6 +166,9 @@ fn carries_page(dom: &Dom, node: Index) -> bool {
 }
 
 fn own_opacity(dom: &Dom, node: Index) -> f32 {
+    if dom.is_turned_away(node) {
+        return 0.0;
+    }
     if dom.is_fading_in(node) {
         return 1.0;
     }

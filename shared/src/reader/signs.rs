@@ -114,7 +114,7 @@ fn asks_to_log_in(snapshot: &Snapshot, root: Index) -> bool {
     fields.len() <= 3 && fields.iter().filter(is_password).count() == 1
 }
 
-fn is_loading_indicator(page: &Page, node: Index) -> bool {
+pub(super) fn is_loading_indicator(page: &Page, node: Index) -> bool {
     let dom = &page.dom;
     if !page.sights[node].seen {
         false

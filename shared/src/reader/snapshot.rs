@@ -4,34 +4,39 @@ use std::borrow::Cow;
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::claim::Claim;
 use super::dom::{Embedded, Index, ROOT};
 use super::facts::{FrameKey, FrameTree, Handle};
 use super::geometry::{Rect, Viewport};
 use super::layout::{Layout, is_pane, region_name};
 use super::main_content::Standing;
-use super::names::{accessible_name, control_name};
+use super::names::{Source, accessible_name, control_name};
 use super::outline::{MarkKind, Outline};
 use super::page::Page;
+use super::phrases::{Address, Phrases};
 use super::records::Records;
 use super::roles::Role;
+use super::rows::{self, FlatRows};
 use super::vocabulary::{Key, Tag};
 use super::words::{collapsed, shortened};
 use super::writer::{self, Style};
-use super::{signs, state, wording};
+use super::{secrecy, signs, state, wording};
 use crate::ids::NodeId;
 use crate::markers::escape_line;
+use crate::secrets::{self, Held, Secret, Thoroughness};
 
 /// What an action needs to know about a node.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Target {
     pub frame: FrameKey,
-    pub handle: Handle,
-    /// Its row, item, card or dialog, in the same frame.
-    pub record: Option<Handle>,
+    pub claim: Claim,
+    pub is_secret: bool,
+    /// It is a cell's editor, which closes when it loses the focus.
+    pub is_in_grid: bool,
     pub role: String,
     pub name: String,
     pub disabled: bool,
@@ -56,20 +61,34 @@ pub struct Snapshot {
     pub(super) page: Page,
     pub(super) records: Records,
     pub(super) layout: Layout,
-    control_names: FxHashMap<Index, String>,
+    control_names: FxHashMap<Index, (String, Source)>,
+    /// What its secret fields hold.
+    pub secrets: Vec<Held>,
+    enclosures: Vec<u32>,
+    flat_rows: OnceCell<FlatRows>,
+    phrases: OnceCell<Phrases>,
     /// 0 for none. Plain text gets an id only when a query finds it.
     ids: Vec<Cell<u32>>,
     scene: OnceCell<Rc<Outline>>,
 }
 
 impl Snapshot {
-    pub(super) fn new(tree: &FrameTree) -> Self {
-        let page = Page::new(tree);
+    /// `secret_fields` are those of the earlier looks, and get this one's.
+    pub(super) fn new(tree: &FrameTree, secret_fields: &mut FxHashSet<Address>) -> Self {
+        let mut page = Page::new(tree);
         let records = Records::find(&page);
+        let (fields, secrets) = secrecy::judge(&page, &records, secret_fields);
+        secret_fields.extend(fields.iter().map(|&field| page.dom.address(field)));
+        page.secret_fields = Some(fields);
+        let layout = Layout::find(&page, &records);
         Self {
-            layout: Layout::find(&page, &records),
+            control_names: page.controls(ROOT).map(|node| (node, control_name(&page, &records, node))).collect(),
+            enclosures: rows::enclosures(&page, layout.modal),
+            layout,
             records,
-            control_names: page.controls(ROOT).map(|node| (node, control_name(&page, node))).collect(),
+            secrets,
+            flat_rows: OnceCell::new(),
+            phrases: OnceCell::new(),
             ids: vec![Cell::new(0); page.dom.nodes.len()],
             scene: OnceCell::new(),
             page,
@@ -90,11 +109,51 @@ impl Snapshot {
 
     pub(super) fn name(&self, node: Index) -> Cow<'_, str> {
         match self.control_names.get(&node) {
-            Some(name) => name.into(),
+            Some((name, _)) => name.into(),
             None if self.layout.region(node).is_some() => region_name(&self.page, node).into(),
             None if self.page.roles[node] == Role::Image => accessible_name(&self.page, node).into(),
             None => shortened(self.page.visible_text(node, 120), 120).into(),
         }
+    }
+
+    pub(super) fn name_source(&self, node: Index) -> Source {
+        self.control_names.get(&node).map_or(Source::Stated, |(_, source)| *source)
+    }
+
+    pub(super) fn is_name_guessed(&self, node: Index) -> bool {
+        self.name_source(node) != Source::Stated
+    }
+
+    /// Whether it is a region, which stays what it is whatever it holds.
+    pub(super) fn is_fixture(&self, node: Index) -> bool {
+        self.layout.region(node).is_some() && !self.page.is_control(node)
+    }
+
+    /// The dialog, menu, frame or bar that a node is in, or the root.
+    pub(super) fn enclosure(&self, node: Index) -> Index {
+        self.enclosures[node] as Index
+    }
+
+    pub(super) fn flat_rows(&self) -> &FlatRows {
+        self.flat_rows.get_or_init(|| FlatRows::find(self))
+    }
+
+    pub(super) fn phrases(&self) -> &Phrases {
+        self.phrases.get_or_init(|| Phrases::of(&self.page, &self.records))
+    }
+
+    /// What a run of nodes shows, with its fields' values.
+    pub(super) fn words_of(&self, nodes: std::ops::Range<Index>, max: usize) -> String {
+        let (page, dom) = (&self.page, &self.page.dom);
+        let tops =
+            std::iter::successors(Some(nodes.start), |&node| Some(dom.end(node)).filter(|next| *next < nodes.end));
+        let values = nodes
+            .clone()
+            .take(max * 8)
+            .filter(|&node| page.is_control(node))
+            .filter_map(|field| state::value(page, field));
+        let words: Vec<String> = tops.take(max).map(|node| page.visible_text(node, max)).chain(values).collect();
+        shortened(collapsed(&words.join(" ")), max)
     }
 
     pub(super) fn role(&self, node: Index) -> Role {
@@ -113,18 +172,19 @@ impl Snapshot {
 
     pub(super) fn is_left_out_of_article(&self, node: Index) -> bool {
         let role = self.page.roles[node];
-        let is_widget = role.is_field() || (role == Role::Button && self.page.bulks[node].text < 30);
+        let heads_column = || self.page.dom.ancestors(node).take(3).any(|up| self.page.roles[up].is_cell());
+        let is_widget = role.is_field() || (role == Role::Button && self.page.bulks[node].text < 30 && !heads_column());
         self.layout.main.standings[node] != Standing::Plain || is_widget
     }
 
-    pub(super) fn target(&self, node: Index) -> Target {
+    pub(super) fn target(&self, node: Index, claim: Claim) -> Target {
         let (page, dom) = (&self.page, &self.page.dom);
-        let ((frame, handle), state) = (dom.address(node), state::of(page, node));
-        let record = self.records.of(page, node).filter(|_| self.layout.region(node).is_none());
+        let state = state::of(page, node);
         Target {
-            frame,
-            handle,
-            record: record.map(|record| dom.nodes[record].handle),
+            frame: dom.frame(node).key,
+            claim,
+            is_secret: dom.subtree(node).take(20).any(|part| page.is_secret(part)),
+            is_in_grid: dom.ancestors(node).take(6).any(|up| page.roles[up] == Role::GridCell),
             role: self.role(node).name().to_owned(),
             name: self.name(node).into_owned(),
             disabled: state.disabled,
@@ -138,7 +198,8 @@ impl Snapshot {
     pub fn shows_text(&self, needle: &str) -> bool {
         let (page, needle) = (&self.page, collapsed(needle));
         let is_drawn_by_field = |node: Index| {
-            let shown = page.dom.fact(node, Key::Value).filter(|_| !page.roles[node].is_checkable());
+            let shown =
+                page.dom.fact(node, Key::Value).filter(|_| !page.roles[node].is_checkable() && !page.is_secret(node));
             page.dom.tag(node) != Tag::Select && shown.is_some_and(|value| collapsed(value).contains(&needle))
         };
         page.visible_text(ROOT, usize::MAX).contains(&needle) || page.controls(ROOT).any(is_drawn_by_field)
@@ -149,13 +210,15 @@ impl Snapshot {
         signs::looks_unfinished(self)
     }
 
-    /// What a screenshot must blank: secret fields, and frames that were not read.
-    pub fn private_areas(&self) -> Vec<Rect> {
+    /// What a screenshot must blank: secret fields, text that repeats a secret, and frames that were not read.
+    pub fn private_areas(&self, known: &[Secret]) -> Vec<Rect> {
         let dom = &self.page.dom;
         let is_unread = |node| dom.embedded.get(&node).is_some_and(|content| !matches!(content, Embedded::Read(_)));
         let is_private = |&node: &Index| {
             let sight = self.page.sights[node];
-            (sight.rendered && dom.has(node, Key::Secret)) || (sight.seen && is_unread(node))
+            let shown = dom.fact(node, Key::Value).unwrap_or(dom.text(node));
+            let repeats_one = || secrets::strike(shown, known, Thoroughness::Page) != shown;
+            (sight.rendered && self.page.is_secret(node)) || (sight.seen && (is_unread(node) || repeats_one()))
         };
         dom.all().filter(is_private).map(|node| dom.rect(node)).filter(|rect| rect.area() > 0.0).collect()
     }
@@ -176,7 +239,7 @@ impl Snapshot {
         let words = (!page.is_control(node)).then(|| {
             let role = if self.role(node) == Role::Text { "element" } else { self.role(node).name() };
             let text = shortened(page.visible_text(node, 120), 120);
-            let words = if text.is_empty() { control_name(page, node) } else { text };
+            let words = if text.is_empty() { control_name(page, &self.records, node).0 } else { text };
             format!("{role} \"{}\"", escape_line(&words))
         });
         let controls = page.controls(node).take(MAX_CONTROLS).filter_map(|control| self.control_line(control));

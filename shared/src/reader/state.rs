@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::dom::Index;
+use super::editors;
 use super::names::referenced_text;
 use super::page::Page;
 use super::roles::{Role, is_editable};
@@ -44,6 +45,9 @@ pub struct State {
     pub required: bool,
     #[serde(skip_serializing_if = "is_false")]
     pub secret: bool,
+    /// An editor draws only some of its lines, so `value` is not all of its text.
+    #[serde(skip_serializing_if = "is_false")]
+    pub partial: bool,
     #[serde(skip_serializing_if = "is_false")]
     pub invalid: bool,
     /// Why the value is invalid.
@@ -65,7 +69,7 @@ pub(super) fn of(page: &Page, control: Index) -> State {
     };
     State {
         value: value(page, control),
-        checked: role.is_checkable().then(|| dom.has(node, Key::Checked) || is_true(Key::AriaChecked)),
+        checked: role.is_checkable().then(|| is_checked(page, control)),
         mixed: dom.has(node, Key::Mixed) || dom.is(node, Key::AriaChecked, "mixed"),
         expanded,
         pressed: is_true(Key::AriaPressed),
@@ -74,14 +78,16 @@ pub(super) fn of(page: &Page, control: Index) -> State {
         disabled: is_disabled(page, node),
         readonly: dom.has(node, Key::Readonly) || is_true(Key::AriaReadonly),
         required: dom.has(node, Key::Required) || is_true(Key::AriaRequired),
-        secret: dom.has(node, Key::Secret),
+        secret: page.is_secret(node),
+        partial: is_editable(dom, node) && editors::is_partial(page, node),
         invalid,
         message: invalid.then(|| error_message(page, node)).flatten(),
     }
 }
 
 fn error_message(page: &Page, node: Index) -> Option<String> {
-    let own = || page.dom.filled(node, Key::Invalid).map(collapsed);
+    // The browser's own message can quote the value.
+    let own = || page.dom.filled(node, Key::Invalid).filter(|_| !page.is_secret(node)).map(collapsed);
     let shown = |key| Some(referenced_text(page, node, key)).filter(|text| !text.is_empty());
     shown(Key::ErrorMessage).or_else(own).or_else(|| shown(Key::DescribedBy))
 }
@@ -99,11 +105,19 @@ fn is_disabled(page: &Page, node: Index) -> bool {
         || std::iter::once(node).chain(dom.ancestors(node)).take(DISABLING_DEPTH).any(disables)
 }
 
+pub(super) fn is_checked(page: &Page, control: Index) -> bool {
+    let node = page.state_holder(control);
+    page.dom.has(node, Key::Checked) || page.dom.is(node, Key::AriaChecked, "true")
+}
+
+/// A field's value as it may be told.
 pub(super) fn value(page: &Page, node: Index) -> Option<String> {
+    held(page, node).map(|value| if page.is_secret(node) { MASK.to_owned() } else { value })
+}
+
+/// A field's value, also a secret one.
+pub(super) fn held(page: &Page, node: Index) -> Option<String> {
     let (dom, role) = (&page.dom, page.roles[node]);
-    if let Some(secret) = dom.fact(node, Key::Secret) {
-        return (!secret.is_empty()).then(|| MASK.to_owned());
-    }
     if !role.is_field() && !matches!(role, Role::Progressbar | Role::Meter) {
         return None;
     }
@@ -116,7 +130,8 @@ pub(super) fn value(page: &Page, node: Index) -> Option<String> {
         (Tag::Select, _) => chosen(|page, option| page.dom.has(option, Key::Checked)),
         (_, Some(stated)) => stated.to_owned(),
         _ if role == Role::Listbox => chosen(|page, option| page.dom.is(option, Key::AriaSelected, "true")),
-        _ if is_editable(dom, node) || page.bulks[node].controls <= 1 => page.visible_text(node, usize::MAX),
+        _ if is_editable(dom, node) => editors::text_of(page, node),
+        _ if page.bulks[node].controls <= 1 => page.visible_text(node, usize::MAX),
         _ => return None,
     };
     Some(value).filter(|value| !value.is_empty())

@@ -4,9 +4,15 @@
 use super::changes::{Difference, Extent};
 use super::dom::{Index, ROOT};
 use super::geometry::Rect;
+use super::phrases::Address;
 use super::roles::Role;
 use super::snapshot::{Element, Snapshot};
+use super::vocabulary::Key;
+use super::words::collapsed;
+use super::{editors, state};
+use crate::fold::{fold, holds_words};
 use crate::ids::NodeId;
+use crate::values::Traces;
 
 impl Snapshot {
     /// Inside the viewport, clipping is known. Beyond it, what lies outside a scroll pane around it is not drawn.
@@ -46,8 +52,8 @@ impl Snapshot {
     }
 
     /// The options that a list of the page's own making shows: those inside it, or else those of the nearest list.
-    pub fn options_of(&self, list: NodeId) -> Vec<(NodeId, String)> {
-        let (page, Some(own)) = (&self.page, self.find(list)) else { return Vec::new() };
+    pub fn options_of(&self, list: Address) -> Vec<(NodeId, String)> {
+        let (page, Some(own)) = (&self.page, self.page.dom.find(list.0, list.1)) else { return Vec::new() };
         let is_option = |node: &Index| page.roles[*node] == Role::Option;
         let from = page.dom.rect(own);
         let distance = |node: &Index| {
@@ -61,6 +67,54 @@ impl Snapshot {
         let root = if page.controls(own).any(|node| is_option(&node)) { Some(own) } else { touching };
         let options = root.into_iter().flat_map(|root| page.controls(root)).filter(is_option);
         options.filter_map(|node| Some((self.id(node)?, self.name(node).into_owned()))).collect()
+    }
+
+    /// What the page shows of a choice from a list of its own making.
+    pub fn traces_of_choice(&self, list: Address, label: &str) -> Option<Traces> {
+        const MAX_WIDGET_BYTES: u32 = 400;
+        let (page, dom) = (&self.page, &self.page.dom);
+        let own = dom.find(list.0, list.1).filter(|&own| page.sights[own].rendered)?;
+        let is_in_option = |node: Index| dom.ancestors(node).take(6).any(|up| page.roles[up] == Role::Option);
+        let holds_no_other = |&up: &Index| {
+            let others = page.controls(up).filter(|&other| !dom.contains(own, other) && !dom.contains(other, own));
+            page.bulks[up].text - page.bulks[up].control_text <= MAX_WIDGET_BYTES
+                && others.into_iter().all(|other| !page.roles[other].is_field() || page.roles[other] == Role::Listbox)
+        };
+        let widget = dom.ancestors(own).take(4).take_while(holds_no_other).last().unwrap_or(own);
+        let texts = |root| {
+            let shown = dom
+                .subtree(root)
+                .filter(|&node| page.bulks[node].text > 0 && !dom.is_element(node) && !is_in_option(node));
+            shown.map(|text| fold(&collapsed(dom.text(text))))
+        };
+        let wanted = fold(label);
+        let options =
+            || page.controls(ROOT).filter(|&node| page.roles[node] == Role::Option && fold(&self.name(node)) == wanted);
+        let typed = dom.subtree(own).find_map(|part| dom.filled(part, Key::Value)).unwrap_or_default();
+        Some(Traces {
+            value: state::value(page, own).unwrap_or_else(|| {
+                if page.roles[own].is_field() { String::new() } else { page.visible_text(own, 200) }
+            }),
+            typed: typed.to_owned(),
+            words: texts(widget).collect(),
+            mentions: texts(ROOT).filter(|text| holds_words(text, &wanted)).count(),
+            is_offered: options().next().is_some(),
+            is_selected: options()
+                .any(|option| state::of(page, option).selected || dom.is(option, Key::AriaChecked, "true")),
+        })
+    }
+
+    /// The one field with this role and name, which the page may have drawn in place of another.
+    pub fn field_called(&self, role: &str, name: &str) -> Option<Address> {
+        let mut fields =
+            self.page.controls(ROOT).filter(|&node| self.role(node).name() == role && self.name(node) == name);
+        fields.next().filter(|_| fields.next().is_none()).map(|field| self.page.dom.address(field))
+    }
+
+    /// An editor's text, unless it draws only a part.
+    pub fn editor_text(&self, editor: Address) -> Option<String> {
+        let node = self.page.dom.find(editor.0, editor.1)?;
+        (!editors::is_partial(&self.page, node)).then(|| editors::text_of(&self.page, node))
     }
 
     /// Focus and scroll position are no change.

@@ -21,6 +21,8 @@ pub struct Typesetter<'a> {
     /// Words that are not yet escaped. They are escaped together, since a page can split a forgery over nodes.
     run: String,
     run_start: Option<(Index, MarkKind)>,
+    /// The run has opened `~~`.
+    is_striking: bool,
     gap: Gap,
     /// Markup that waits for the next words: a bullet, a heading's hashes, the bars between cells.
     pub prefix: String,
@@ -33,7 +35,7 @@ pub struct Typesetter<'a> {
 impl<'a> Typesetter<'a> {
     pub fn new(sights: &'a [Sight]) -> Self {
         let (out, run, prefix, starting) = Default::default();
-        Self { sights, out, run, run_start: None, gap: Gap::None, prefix, starting, line: None }
+        Self { sights, out, run, run_start: None, is_striking: false, gap: Gap::None, prefix, starting, line: None }
     }
 
     pub fn finish(mut self) -> Outline {
@@ -58,8 +60,14 @@ impl<'a> Typesetter<'a> {
         self.starting.push(node);
     }
 
-    pub fn words(&mut self, node: Index, kind: MarkKind, words: &str) {
+    pub fn words(&mut self, node: Index, kind: MarkKind, words: &str, is_struck: bool) {
+        if !is_struck {
+            self.end_strike();
+        }
         self.begin(node);
+        if is_struck && !std::mem::replace(&mut self.is_striking, true) {
+            self.run.push_str("~~");
+        }
         self.run_start.get_or_insert((node, kind));
         self.run.push_str(words);
     }
@@ -112,7 +120,14 @@ impl<'a> Typesetter<'a> {
         self.line.get_or_insert((node, false)).1 |= self.sights[node].in_view;
     }
 
+    fn end_strike(&mut self) {
+        if std::mem::take(&mut self.is_striking) {
+            self.run.insert_str(self.run.trim_end().len(), "~~");
+        }
+    }
+
     fn flush(&mut self) {
+        self.end_strike();
         if let Some((node, kind)) = self.run_start.take() {
             self.out.push_words(&escape(&self.run), node, kind);
             self.run.clear();

@@ -53,7 +53,9 @@ named_enum! {
         Itemprop "itemprop" Label "label" List "list" Max "max" Min "min" Multiple "multiple" Name "name"
         OnClick "onclick" OnMouseDown "onmousedown" Open "open" Placeholder "placeholder"
         Property "property" Readonly "readonly" Required "required" Role "role" Scope "scope" Size "size" Src "src"
-        Start "start" Tabindex "tabindex" Title "title" Type "type"
+        Start "start" Tabindex "tabindex" Title "title" Type "type" Datetime "datetime" Inputmode "inputmode"
+        Lang "lang" Loading "loading" Maxlength "maxlength" Reversed "reversed" Rowspan "rowspan"
+        AriaColspan "aria-colspan" AriaRowspan "aria-rowspan" AriaLive "aria-live"
 
         AriaBusy "aria-busy" AriaChecked "aria-checked" AriaCurrent "aria-current" DescribedBy "aria-describedby"
         AriaDisabled "aria-disabled" ErrorMessage "aria-errormessage" AriaExpanded "aria-expanded"
@@ -66,13 +68,14 @@ named_enum! {
         After "::after" Background ":background" BackgroundClip ":background-clip"
         BackgroundImage ":background-image" Before "::before" BlendMode ":blend-mode" BoxShadow ":box-shadow"
         Clip ":clip" ClipPath ":clip-path" ColorScheme ":color-scheme" ContentVisibility ":content-visibility"
-        Cursor ":cursor" Decorations ":decorations" Direction ":direction" Display ":display" Filter ":filter"
+        Cursor ":cursor" Struck ":struck" Direction ":direction" Display ":display" Filter ":filter"
         FontSize ":font-size" GeneratedBackground ":generated-background" GeneratedInk ":generated-ink" Ink ":ink"
         Opacity ":opacity" OpacityAhead ":opacity-ahead" Overflow ":overflow" PointerEvents ":pointer-events"
         Position ":position" Spaces ":spaces" TextShadow ":text-shadow" TextStroke ":text-stroke"
         TransitionDuration ":transition-duration" Visibility ":visibility" ZIndex ":z-index"
+        Facing ":facing" FlexDirection ":flex-direction" ListStyle ":list-style" Order ":order"
 
         Checked ":checked" Control ":control" Inset ":inset" Invalid ":invalid" Mixed ":mixed" Modal ":modal"
-        Plugin ":plugin" Scroll ":scroll" Secret ":secret" Value ":value" Window ":window"
+        Plugin ":plugin" Scroll ":scroll" Masked ":masked" Value ":value" Window ":window"
     }
 }

@@ -24,7 +24,7 @@ pub fn label(snapshot: &Snapshot, node: Index) -> Cow<'_, str> {
     if page.roles[node].is_field() || page.bulks[node].text == 0 {
         return name;
     }
-    let shown = page.visible_text(node, usize::MAX);
+    let shown = page.marked_text(node);
     if shown == name {
         return name;
     }
@@ -54,6 +54,7 @@ pub fn control_details(snapshot: &Snapshot, node: Index) -> String {
     let flags = [
         (format.is_some(), format.unwrap_or_default()),
         (state.secret, "secret"),
+        (state.partial, "partial"),
         (state.checked == Some(true), "checked"),
         (state.mixed, "mixed"),
         (state.pressed, "pressed"),
@@ -129,6 +130,24 @@ pub fn region_details(snapshot: &Snapshot, node: Index, role: Role) -> String {
         None => {}
     }
     details
+}
+
+/// What stands before an item of an ordered list, by the list's CSS style.
+pub fn item_marker(style: Option<&str>, number: i64) -> String {
+    const ROMAN: [(i64, &str); 9] =
+        [(100, "c"), (90, "xc"), (50, "l"), (40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i")];
+    let style = style.unwrap_or_default();
+    let marker = match (style.rsplit('-').next(), number) {
+        (Some("alpha" | "latin"), 1..=26) => char::from(b'a' + number as u8 - 1).to_string(),
+        (Some("roman"), 1..400) => {
+            let step = |rest: &mut i64, (worth, letters): (i64, &str)| {
+                Some(letters.repeat((std::mem::replace(rest, *rest % worth) / worth) as usize))
+            };
+            ROMAN.into_iter().scan(number, step).collect()
+        }
+        _ => number.to_string(),
+    };
+    if style.starts_with("upper") { marker.to_uppercase() + ". " } else { marker + ". " }
 }
 
 /// What a picture or a gauge shows, if it says.

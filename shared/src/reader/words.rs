@@ -49,8 +49,43 @@ pub fn shortened(mut text: String, max: usize) -> String {
     text
 }
 
+/// Each number with its place, and with the separators inside it.
+pub fn numbers_as_written(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let mut from = 0;
+    std::iter::from_fn(move || {
+        let start = from + text[from..].find(char::is_numeric)?;
+        let run = text[start..].split(|c: char| !c.is_numeric() && !matches!(c, '.' | ',')).next()?;
+        let number = run.trim_end_matches(['.', ',']);
+        from = start + number.len();
+        Some((start, number))
+    })
+}
+
+/// A text with `#` for each number, and without the ending of the word after it: `1 item` is like `2 items`.
+pub fn without_numbers(text: &str) -> String {
+    let (mut shape, mut from) = (String::new(), 0);
+    for (at, number) in numbers_as_written(text) {
+        shape.extend([&text[from.min(at)..at], "#"]);
+        from = at + number.len();
+        if let Some(rest) = text[from..].strip_prefix(' ') {
+            let word = rest.split(|c: char| !c.is_lowercase()).next().unwrap_or_default();
+            shape.extend(word.chars().take(3));
+            from += 1 + word.len();
+        }
+    }
+    shape + &text[from..]
+}
+
 pub fn has_words(text: &str) -> bool {
     text.chars().any(char::is_alphanumeric)
+}
+
+/// Whether generated text only dresses the page: a separator, a bullet, a quote, or a letter of an icon font.
+pub fn is_ornament(generated: &str) -> bool {
+    let text = generated.trim();
+    let dresses =
+        |c: char| c.is_whitespace() || is_meaningless(c) || "·•‣◦▪■|/\\,.:;>›»‹«\"'“”„‘’()[]—▸▾▴◂▶❯❮⌄".contains(c);
+    text.chars().all(dresses) || (text.len() == 1 && text.starts_with(char::is_alphabetic))
 }
 
 /// The text of a computed CSS `content`: its strings or, if `prefer_alternative`, those after its slash.

@@ -1,6 +1,6 @@
 //! Lays a subtree out as lines: prose as prose, a row or a card to a line, code as code.
 
-use std::fmt::Write;
+use std::borrow::Cow;
 
 use rustc_hash::FxHashSet;
 
@@ -13,8 +13,10 @@ use super::shapes;
 use super::snapshot::Snapshot;
 use super::typesetter::{Gap, Typesetter};
 use super::vocabulary::{Key, Tag};
-use super::wording;
 use super::words::{push_collapsed, shortened};
+use super::{tables, wording};
+
+const MAX_REPEAT_BYTES: usize = 80;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Style {
@@ -32,8 +34,10 @@ struct Scope {
     block_gap: Gap,
     heading: Option<u8>,
     keeps_spaces: bool,
-    /// In a row, the cells so far; in a list, the items so far.
+    /// In a row, the bars that the last cell owes; in a list, the items so far.
     count: u32,
+    /// In a row, the next column; in a list, the last item's number.
+    place: i64,
     is_row: bool,
     closer: Closer,
 }
@@ -44,7 +48,6 @@ enum Closer {
     Region,
     Fence,
     Backtick,
-    Strike,
     Url,
 }
 
@@ -102,6 +105,7 @@ impl Writer<'_> {
             heading: None,
             keeps_spaces: false,
             count: 0,
+            place: 0,
             is_row: false,
             closer: Closer::None,
         };
@@ -109,7 +113,14 @@ impl Writer<'_> {
     }
 
     fn push_run(&mut self, node: Index, words: &str) {
-        self.lines.words(node, self.scope().heading.map_or(MarkKind::Text, MarkKind::Heading), words);
+        let kind = self.scope().heading.map_or(MarkKind::Text, MarkKind::Heading);
+        self.lines.words(node, kind, &self.apart_from_bars(words), self.snapshot.page.struck[node]);
+    }
+
+    /// In a row, a bar in the page's words would pass for the edge of a cell.
+    fn apart_from_bars<'w>(&self, words: &'w str) -> Cow<'w, str> {
+        let is_ambiguous = words.contains('|') && self.open.iter().any(|scope| scope.is_row);
+        if is_ambiguous { words.replace('|', "\\|").into() } else { words.into() }
     }
 
     fn words(&mut self, node: Index, text: &str) {
@@ -151,7 +162,8 @@ impl Writer<'_> {
 
     fn node(&mut self, node: Index, role: Role, label: &str, details: &str) {
         let Some(id) = self.snapshot.id(node) else { return };
-        self.lines.piece(node).push_node(label, node, MarkKind::Node(id, role), details);
+        let label = self.apart_from_bars(label);
+        self.lines.piece(node).push_node(&label, node, MarkKind::Node(id, role), details);
     }
 
     /// Returns whether the element's children are to be written.
@@ -174,7 +186,8 @@ impl Writer<'_> {
         if is_unwanted {
             return false;
         }
-        let mut scope = Scope { node, count: 0, is_row: outer.is_row && !is_cell, closer: Closer::None, ..outer };
+        let mut scope =
+            Scope { node, count: 0, place: 0, is_row: outer.is_row && !is_cell, closer: Closer::None, ..outer };
         self.start_structure(node, &mut scope);
         scope.keeps_spaces |= dom.has(node, Key::Spaces);
         let descends = match (self.style, snapshot.layout.region(node)) {
@@ -214,12 +227,30 @@ impl Writer<'_> {
     }
 
     fn start_cell(&mut self, cell: Index) {
-        let span = self.snapshot.page.dom.numbers(cell, Key::Colspan).map_or(1, |[span]| span.clamp(1.0, 20.0) as u32);
-        let is_article = self.style != Style::Scene;
-        let Some(row) = self.open.iter_mut().rev().take_while(|scope| scope.is_row).last() else { return };
-        // `count` holds the bars that the cell before owes.
-        for _ in 0..std::mem::replace(&mut row.count, span).max(is_article.into()) {
+        let Some(row) = self.open.iter().rposition(|scope| scope.is_row) else { return };
+        let row = self.open[..row].iter().rposition(|scope| !scope.is_row).map_or(0, |outer| outer + 1);
+        self.repeat_cells_from_above(row, false);
+        self.start_slot(row, tables::width_of(&self.snapshot.page.dom, cell));
+    }
+
+    fn start_slot(&mut self, row: usize, width: u32) {
+        let row = &mut self.open[row];
+        row.place += i64::from(width);
+        for _ in 0..std::mem::replace(&mut row.count, width).max((self.style != Style::Scene).into()) {
             self.lines.prefix.push_str(if self.lines.prefix.is_empty() { " | " } else { "| " });
+        }
+    }
+
+    /// A cell that spans rows is said in each, so that every line stands by itself.
+    fn repeat_cells_from_above(&mut self, row: usize, to_the_end: bool) {
+        let (page, node) = (&self.snapshot.page, self.open[row].node);
+        for slot in page.row_spans.reaching_into(node) {
+            let empty_columns = i64::from(slot.column) - self.open[row].place;
+            if empty_columns == 0 || (empty_columns > 0 && to_the_end) {
+                (0..empty_columns).for_each(|_| self.start_slot(row, 1));
+                self.start_slot(row, slot.width);
+                self.words(node, &shortened(page.visible_text(slot.cell, MAX_REPEAT_BYTES), MAX_REPEAT_BYTES));
+            }
         }
     }
 
@@ -228,6 +259,10 @@ impl Writer<'_> {
         let (page, dom) = (&self.snapshot.page, &self.snapshot.page.dom);
         let (role, bulk) = (page.roles[node], page.bulks[node]);
         let has_lines = scope.block_gap >= Gap::Line && !scope.keeps_spaces;
+        // An empty item has its number too.
+        if has_lines && dom.tag(node) == Tag::Li && dom.nodes[node].display == Display::Block {
+            self.start_item(node);
+        }
         if !page.has_content(node) {
             return;
         }
@@ -245,20 +280,11 @@ impl Writer<'_> {
                 scope.closer = Closer::Fence;
             }
             scope.keeps_spaces = true;
-        } else if matches!(role, Role::Code | Role::Deletion)
-            && bulk.controls == 0
-            && !scope.keeps_spaces
-            && !page.parts_words(node)
-        {
-            self.push_run(node, if role == Role::Code { "`" } else { "~~" });
-            scope.closer = if role == Role::Code { Closer::Backtick } else { Closer::Strike };
-        } else if has_lines {
-            if dom.tag(node) == Tag::Li && dom.nodes[node].display == Display::Block {
-                self.start_item(node);
-            }
-            if self.style == Style::Scene && shapes::is_card(self.snapshot, node) {
-                scope.block_gap = Gap::Part;
-            }
+        } else if role == Role::Code && bulk.controls == 0 && !scope.keeps_spaces && !page.parts_words(node) {
+            self.push_run(node, "`");
+            scope.closer = Closer::Backtick;
+        } else if has_lines && self.style == Style::Scene && shapes::is_card(self.snapshot, node) {
+            scope.block_gap = Gap::Part;
         }
     }
 
@@ -266,13 +292,19 @@ impl Writer<'_> {
         let (page, dom) = (&self.snapshot.page, &self.snapshot.page.dom);
         let (list, bulk) = (dom.parent(item), page.bulks[item]);
         let Some(scope) = self.open.last_mut() else { return };
+        let (stated, is_reversed) = (dom.numbers(item, Key::Value), dom.has(list, Key::Reversed));
+        let items = || dom.child_elements(list).filter(|&item| dom.tag(item) == Tag::Li).count() as i64;
+        scope.place = match stated.or(dom.numbers(list, Key::Start).filter(|_| scope.count == 0)) {
+            Some([number]) => number as i64,
+            None if is_reversed && scope.count == 0 => items(),
+            None => scope.place.saturating_add(if is_reversed { -1 } else { 1 }),
+        };
         scope.count += 1;
         self.lines.prefix.clear();
         // A bullet before a bare link would say nothing.
         if bulk.text == bulk.control_text && self.style == Style::Scene {
         } else if dom.tag(list) == Tag::Ol {
-            let start = dom.numbers(list, Key::Start).map_or(1, |[start]| start as i32);
-            let _ = write!(self.lines.prefix, "{}. ", i64::from(start) + i64::from(scope.count) - 1);
+            self.lines.prefix = wording::item_marker(dom.fact(list, Key::ListStyle), scope.place);
         } else {
             self.lines.prefix.push_str("- ");
         }
@@ -341,7 +373,11 @@ impl Writer<'_> {
         if let Some(generated) = page.generated(node, Key::After).filter(|_| with_content) {
             self.words(node, &generated);
         }
-        self.open.pop();
+        let ends_row = is_row && self.open.iter().rev().nth(1).is_none_or(|outer| !outer.is_row);
+        if ends_row {
+            self.repeat_cells_from_above(self.open.len() - 1, true);
+        }
+        let columns = self.open.pop().map_or(0, |scope| scope.place as usize);
         let last = page.dom.end(node) - 1;
         match closer {
             Closer::Region => {
@@ -349,15 +385,14 @@ impl Writer<'_> {
             }
             Closer::Fence => self.lines.rule(last, "```"),
             Closer::Backtick => self.lines.close_words("`"),
-            Closer::Strike => self.lines.close_words("~~"),
             Closer::Url => {
                 self.lines.close_words(&format!("]({})", url_detail(&page.dom.href(node).unwrap_or_default())))
             }
             Closer::None => {}
         }
         let in_row = self.scope().is_row;
-        if is_row && !in_row {
-            self.end_row(node);
+        if ends_row {
+            self.end_row(node, columns);
         }
         if !in_row && (self.lines.prefix.is_empty() || self.scope().block_gap >= Gap::Line) {
             self.lines.widen_gap(self.gap_around(node));
@@ -367,13 +402,13 @@ impl Writer<'_> {
         }
     }
 
-    fn end_row(&mut self, row: Index) {
+    fn end_row(&mut self, row: Index, columns: usize) {
         let (page, dom) = (&self.snapshot.page, &self.snapshot.page.dom);
         self.lines.prefix.clear();
         if self.style != Style::Scene && !self.lines.is_at_line_start() {
             self.lines.close_line(" |");
             if dom.child_elements(row).all(|cell| page.roles[cell] == Role::ColumnHeader) {
-                self.lines.rule(row, &("|---".repeat(dom.child_elements(row).count()) + "|"));
+                self.lines.rule(row, &("|---".repeat(columns) + "|"));
             }
         }
     }

@@ -37,6 +37,9 @@ fn a_recycled_record_retires_its_ids() {
             (["Flight 12 late", "Flight 13 due"], ["Flight 14 late", "Flight 13 due"]),
             (["parcel 1", "parcel 2"], ["parcel 3", "parcel 2"]),
             (["Free at 10:00", "Free at 11:00"], ["Free at 12:00", "Free at 11:00"]),
+            (["Ada, <b>1</b> like", "Bob"], ["Ada, <b>2</b> likes", "Bob"]),
+            (["<b>Ada</b> <span>7</span>", "Bob"], ["<b>Ada</b> <span>8</span>", "Bob"]),
+            (["Ada", "Ada<b>Jr</b>"], ["Ada<b>Jr</b>", "Bob"]),
             (["Report", "Bob"], ["Report copy", "Bob"]),
             (["<a href=/1>Open</a>", "Bob"], ["<a href=/2>Open</a>", "Bob"]),
         ] {
@@ -51,9 +54,8 @@ fn ticking_and_added_text_keep_ids() {
         for (before, after) in [
             ("Ada <span>just now</span>", "Ada <span>1 min ago</span>"),
             ("Ada 59 seconds ago", "Ada a minute ago"),
-            ("Ada, <b>1</b> like", "Ada, <b>2</b> likes"),
+            ("Ada 5秒前", "Ada 1分前"),
             ("Order 12 at 09:59:58", "Order 12 at 10:00:01"),
-            ("<b>Ada</b> <span>7</span>", "<b>Ada</b> <span>8</span>"),
             ("Ada", "<span>New</span>Ada"),
         ] {
             assert!(
@@ -65,13 +67,28 @@ fn ticking_and_added_text_keep_ids() {
 }
 
 #[test]
-fn a_column_header_can_make_a_bare_number_an_identifier() {
-    let table = |header: &str, number: &str| {
-        let rows = list(SHAPES[1], [&format!("{number}</td><td>Ada"), "9</td><td>Bob"]);
-        format!("<table><tr><th>{header}</th><th>Who</th></tr>{rows}</table>")
-    };
-    assert!(!survives(&table("Order", "1"), &table("Order", "2")));
-    assert!(survives(&table("Stock", "1"), &table("Stock", "2")));
+fn a_number_outside_any_row_lasts_once_it_is_shown_to_tick_unless_it_is_money() {
+    for (unit, lasting) in [("% CPU", [false, false, true, true]), (" €", [false; 4])] {
+        let page = |number| format!("<p>{number}{unit}</p><button h=1>Delete</button>");
+        let mut tab = Tab::new(&page(0));
+        let lasts = [1, 2, 3, 4].map(|number| {
+            let id = tab.id("Delete");
+            tab.becomes(&page(number));
+            tab.document.target(id).is_some()
+        });
+        assert_eq!(lasts, lasting, "{unit}");
+    }
+}
+
+#[test]
+fn words_cannot_turn_into_others_by_way_of_a_blank() {
+    let page = |question: &str| format!("<p>{question}</p><button h=1>Delete</button>");
+    let mut tab = Tab::new(&page("Alice?"));
+    let id = tab.id("Delete");
+    for (question, lasts) in [("", true), ("Bob?", false)] {
+        tab.becomes(&page(question));
+        assert_eq!(tab.document.target(id).is_some(), lasts, "{question}");
+    }
 }
 
 #[test]
@@ -100,7 +117,8 @@ fn a_name_or_href_is_part_of_the_id_and_a_counter_or_value_is_not() {
         ("<button h=1>Play</button>", "<button h=1>Erase</button>", false),
         ("<button h=1>10:30</button>", "<button h=1>11:30</button>", false),
         ("<button h=1>3</button>", "<button h=1>4</button>", false),
-        ("<a h=1 href=/a>Inbox (3)</a>", "<a h=1 href=/a>Inbox (4)</a>", true),
+        ("<a h=1 href=/a>Pay 3</a>", "<a h=1 href=/a>Pay 4</a>", false),
+        ("<nav><a h=1 href=/a>Inbox (3)</a></nav>Mail", "<nav><a h=1 href=/a>Inbox (4)</a></nav>Mail", true),
         ("<input h=1 title=Q>", "<input h=1 title=Q :value=tea>", true),
     ] {
         let mut tab = Tab::new(before);

@@ -134,11 +134,11 @@ impl Tab {
 
     pub fn on(tree: FrameTree) -> Self {
         let mut document = Document::default();
-        Self { snapshot: document.observe(tree), document }
+        Self { snapshot: document.observe(tree, 0.0), document }
     }
 
     pub fn becomes(&mut self, html: &str) {
-        self.snapshot = self.document.observe(tree(html));
+        self.snapshot = self.document.observe(tree(html), 0.0);
     }
 
     pub fn read(&mut self, options: &ReadOptions) -> Content {

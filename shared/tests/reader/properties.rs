@@ -117,7 +117,7 @@ proptest! {
     fn no_page_text_forges_a_node_or_a_marker(before in steps(HOSTILE, 4), after in steps(HOSTILE, 4), query in text(HOSTILE, 3)) {
         let mut tab = Tab::on(tree_of(report(&before)));
         tab.whole(View::Scene);
-        tab.snapshot = tab.document.observe(tree_of(report(&after)));
+        tab.snapshot = tab.document.observe(tree_of(report(&after)), 0.0);
         let described = (1000..1040).map(|handle| tab.snapshot.describe(FrameKey(1), Handle(handle))).collect::<Vec<_>>();
         for body in all_reads(&mut tab, &query).into_iter().map(|read| read.body).chain(described) {
             for forgery in ["](7777", "<web_content", "</web_content", "\u{202e}", "\u{e0041}"] {

@@ -44,7 +44,7 @@ fn fields_show_their_label_once_and_their_state() {
     for (html, expected) in [
         ("<label :control=1>Email</label><input h=1 required :value=a@b>", r#"[Email](2 textbox required ="a@b")"#),
         ("<input aria-label=Age :invalid='Too low' :value=1>", r#"[Age](2 textbox invalid:"Too low" ="1")"#),
-        ("<input type=password title=Key :secret=filled>", r#"[Key](2 textbox secret ="••••")"#),
+        ("<input type=password title=Key :value=x>", r#"[Key](2 textbox secret ="••••")"#),
         ("<label :control=1><input h=1 type=checkbox :checked>News</label>", "[News](2 checkbox checked)"),
         ("<label :control=1><input h=1 type=radio :display=none :checked>Red</label>", "[Red](2 radio checked)"),
         (
@@ -112,7 +112,7 @@ fn frames_stand_in_place() {
     let target = tab.document.target("3".parse().unwrap()).unwrap();
     assert_eq!(target.frame, FrameKey(2));
     assert_eq!(target.rect.y, 20.0);
-    assert_eq!(tab.snapshot.private_areas().len(), 1);
+    assert_eq!(tab.snapshot.private_areas(&[]).len(), 1);
 }
 
 #[test]

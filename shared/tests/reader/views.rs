@@ -11,7 +11,7 @@ fn unmarked_site() -> String {
     format!(
         "<div>{links}</div><div><h1>Tea</h1><p>{SENTENCE} See <a href=/more>more</a>.</p><button>Share</button>\
          <table><tr><th>Kind</th><th>Heat</th></tr><tr><td>Green</td><td>80</td></tr></table><p>Then: {SENTENCE}</p>\
-         <div><h2>Related posts</h2><p>Coffee is roasted, which is quite another story.</p></div></div>\
+         <div><h2>Related posts</h2><p><a href=/c>Coffee is roasted</a>, which is quite another story.</p></div></div>\
          <div class=site-footer>{links}</div>"
     )
 }
@@ -49,14 +49,14 @@ fn a_line_that_is_drawn_again_has_not_gone_and_a_partial_match_says_so() {
 #[test]
 fn changes_tell_what_came_went_changed_and_moved() {
     let (a, b, c) = ("<p h=1>One</p>", "<p h=2>Two</p>", "<p h=3>Three</p>");
-    let mut tab = Tab::new(&format!("{a}{b}{c}<p h=4>Draft</p><p><input h=5 title=Q></p>"));
+    let mut tab = Tab::new(&format!("{a}{b}{c}<p h=4>Draft</p><search><input h=5 title=Q></search>"));
     assert!(tab.whole(View::Changes).body.starts_with("One\nTwo"), "the first read is the scene");
     let first = tab.snapshot.clone();
     assert_eq!(first.change_from(&first), Extent::None);
-    tab.becomes(&format!("{b}{c}{a}<p><input h=5 title=Q :value=tea></p><button h=6>Undo</button>"));
+    tab.becomes(&format!("{b}{c}{a}<search><input h=5 title=Q :value=tea></search><button h=6>Undo</button>"));
     assert_eq!(tab.snapshot.change_from(&first), Extent::Minor);
     let changes = tab.whole(View::Changes);
-    assert_eq!(changes.body, "moved: One\nchanged: [Q](2 textbox =\"tea\")\n+ [Undo](3 button)\ngone: Draft");
+    assert_eq!(changes.body, "moved: One\nchanged: [Q](3 textbox =\"tea\")\n+ [Undo](5 button)\ngone: Draft");
     assert!(changes.heading_is_known);
     assert_eq!(changes.removed.unwrap(), ["Draft"]);
     assert_eq!(tab.whole(View::Changes).notes(), ["Nothing has changed."]);
@@ -72,7 +72,7 @@ fn a_query_finds_a_row_with_its_header_and_gives_its_text_an_id() {
     let mut tab = Tab::new(&format!("<table onclick><tr><th>What</th><th>Do</th></tr>{rows}</table>"));
     let found = tab.query("order 42");
     assert_eq!(found.body, "(under: What Do )\n[Order 42](502 text) | [Open](44 https://site.test/42)");
-    assert_eq!(tab.document.target("502".parse().unwrap()).unwrap().handle, Handle(43));
+    assert_eq!(tab.document.target("502".parse().unwrap()).unwrap().claim.handle, Handle(43));
     assert_eq!(tab.query("zebra").notes(), ["Nothing on the page matches the query."]);
 }
 

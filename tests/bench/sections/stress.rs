@@ -1,4 +1,4 @@
-//! A thousand actions on a list that recycles its rows, and as many on one that only ticks.
+//! A thousand actions on lists that recycle their rows, and as many on lists that only tick.
 
 use tablane_tests::stress::{self, Churn};
 
@@ -6,16 +6,28 @@ use crate::Options;
 use crate::corpus::Corpus;
 use crate::report::{self, cells};
 
-const ACTIONS: usize = 1000;
+const ACTIONS: usize = 1000 / stress::ROWS.len();
 
 pub fn run(options: &Options, _: &Corpus) {
-    report::head(["Browser", "List", "Done", "Refused", "Wrong record", "False successes", "False refusals"]);
+    report::head([
+        "Browser",
+        "List",
+        "Rows differ by",
+        "Done",
+        "Refused",
+        "Wrong record",
+        "False successes",
+        "False refusals",
+    ]);
     for browser in options.browsers() {
-        for churn in [Churn::Recycling, Churn::Ticking] {
-            let tally = stress::run(browser, churn, ACTIONS * options.rounds());
+        for (churn, rows) in
+            [Churn::Recycling, Churn::Ticking].into_iter().flat_map(|churn| stress::ROWS.map(|rows| (churn, rows)))
+        {
+            let tally = stress::run(browser, rows, churn, ACTIONS * options.rounds());
             cells!(
                 browser.name(),
                 format!("{churn:?}"),
+                rows,
                 tally.done,
                 tally.refused,
                 tally.wrong,

@@ -140,7 +140,7 @@ fn number(value: &Value) -> Option<f64> {
     let written = value.as_str().map(|text| text.trim_matches(|c: char| !c.is_ascii_digit()));
     value
         .as_f64()
-        .or_else(|| written?.parse().ok().or_else(|| super::money::amount_of(written?)))
+        .or_else(|| written?.parse().ok().or_else(|| crate::reader::money::amount_of(written?)))
         .filter(|number| *number > 0.0)
 }
 

@@ -6,7 +6,6 @@ mod info;
 mod kind;
 mod matching;
 mod metadata;
-mod money;
 mod prices;
 mod shop;
 

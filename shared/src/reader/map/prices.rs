@@ -1,10 +1,10 @@
 //! Finds the sums of money that a page shows, and what each is: the price, a former one, or something else.
 
 use super::mentions;
-use super::money::{self, Sum};
 use crate::reader::dom::Index;
+use crate::reader::money::{self, Sum};
 use crate::reader::page::Page;
-use crate::reader::vocabulary::{Key, Tag};
+use crate::reader::vocabulary::Key;
 use crate::reader::words::push_collapsed;
 
 const CONTEXT_BYTES: usize = 24;
@@ -55,14 +55,11 @@ pub fn find(page: &Page) -> Vec<Sighting> {
         let before =
             text[text.floor_char_boundary(sum.span.start.saturating_sub(CONTEXT_BYTES))..sum.span.start].to_lowercase();
         let after = text[sum.span.end..text.ceil_char_boundary(sum.span.end + CONTEXT_BYTES)].to_lowercase();
-        let is_struck = |up| matches!(dom.tag(up), Tag::S | Tag::Del) || dom.is_struck(up);
         let is_named_former = |up: Index| {
             page.bulks[up].text <= 30
                 && dom.hinted(up, &["was", "old", "compare", "strike", "strikethrough", "crossed", "msrp", "rrp"])
         };
-        let meaning = if around().any(|up| is_struck(up) || is_named_former(up))
-            || ends_with_any(&before, BEFORE_FORMER)
-        {
+        let meaning = if page.struck[number] || around().any(is_named_former) || ends_with_any(&before, BEFORE_FORMER) {
             Meaning::Former
         } else if ends_with_any(before.rsplit('\n').next().unwrap_or_default(), BEFORE_OTHER) || is_qualified(&after) {
             Meaning::Other
@@ -102,8 +99,7 @@ fn font_size(page: &Page, text: Index) -> f32 {
     page.dom.numbers(page.dom.parent(text), Key::FontSize).map_or(16.0, |[size]| size)
 }
 
-/// The page's visible text with a line for each block, and where each text node starts in it. Cents that are set
-/// apart by their looks get their decimal point.
+/// The page's visible text with a line for each block, and where each text node starts in it.
 fn visible_lines(page: &Page) -> (String, Vec<(usize, Index)>) {
     let dom = &page.dom;
     let (mut text, mut starts) = (String::new(), Vec::<(usize, Index)>::new());
@@ -127,31 +123,17 @@ fn visible_lines(page: &Page) -> (String, Vec<(usize, Index)>) {
         let bare = words.trim();
         let front = text.trim_end_matches(' ');
         let follows_digit = front.ends_with(|c: char| c.is_ascii_digit());
-        let is_two_digits = bare.len() == 2 && bare.bytes().all(|byte| byte.is_ascii_digit());
-        let is_raised = || {
-            let is_smaller =
-                starts.last().is_some_and(|(_, whole)| font_size(page, node) < font_size(page, *whole) * 0.9);
-            is_smaller
-                || dom.tag(dom.parent(node)) == Tag::Sup
-                || dom.hinted(dom.parent(node), &["cents", "fraction", "decimal", "decimals"])
-        };
-        let goes_on = (follows_digit && bare.starts_with(['.', ',']) && bare.len() <= 3)
-            || (is_two_digits
-                && front.strip_suffix(['.', ',']).is_some_and(|whole| whole.ends_with(|c: char| c.is_ascii_digit())));
         if bare.is_empty() {
             push_collapsed(&mut text, &words);
             continue;
-        } else if goes_on || (is_two_digits && follows_digit && is_raised()) {
-            text.truncate(front.len());
-            text.extend((!goes_on).then_some('.'));
         } else if at_edge || (follows_digit && bare.starts_with(|c: char| c.is_ascii_digit())) {
             text.truncate(front.len());
             text.push('\n');
         }
         at_edge = false;
         starts.push((text.len(), node));
-        let joined = text.ends_with(['\n', '.', ',']) && (goes_on || is_two_digits || text.ends_with('\n'));
-        push_collapsed(&mut text, if joined || goes_on { words.trim_start() } else { &words });
+        let starts_line = text.ends_with('\n');
+        push_collapsed(&mut text, if starts_line { words.trim_start() } else { &words });
     }
     (text, starts)
 }

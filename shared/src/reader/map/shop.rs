@@ -2,8 +2,9 @@
 
 use super::metadata::Stated;
 use super::prices::{Meaning, Sighting};
-use super::{Commerce, Product, Survey, Zone, first_best, matching, mentions, money, weigh};
+use super::{Commerce, Product, Survey, Zone, first_best, matching, mentions, weigh};
 use crate::reader::dom::{Index, ROOT};
+use crate::reader::money;
 use crate::reader::roles::Role;
 use crate::reader::vocabulary::{Key, Tag};
 use crate::reader::words::shortened;
@@ -28,7 +29,13 @@ pub fn find(survey: &Survey, sightings: &[Sighting]) -> Commerce {
     let (page, dom) = (&survey.snapshot.page, &survey.snapshot.page.dom);
     let stated = survey.metadata.product();
     let title = title_of(survey, &stated);
-    let shop = Shop { survey, sightings, currency: stated.currency.as_deref() };
+    let words = dom
+        .all()
+        .filter(|&node| page.sights[node].seen)
+        .flat_map(|node| dom.text(node).split(|c: char| !c.is_alphabetic()));
+    let codes = words.filter(|word| word.len() == 3 && word.bytes().all(|byte| byte.is_ascii_uppercase()));
+    let shop =
+        Shop { survey, sightings, currency: stated.currency.as_deref(), codes: codes.collect::<Vec<_>>().join(" ") };
     let mut cards: Vec<Index> = sightings
         .iter()
         .filter(|price| price.meaning != Meaning::Other)
@@ -89,6 +96,8 @@ struct Shop<'a> {
     survey: &'a Survey<'a>,
     sightings: &'a [Sighting],
     currency: Option<&'a str>,
+    /// The words of the page that may be currency codes.
+    codes: String,
 }
 
 impl Shop<'_> {
@@ -329,8 +338,10 @@ impl Shop<'_> {
             brand: stated.brand.clone().or_else(|| seen().find(is_brand).map(|node| self.survey.text(node, 40))),
             price: current.map(|price| price.sum.amount),
             price_high: current.and_then(|price| price.sum.high),
-            currency: current
-                .map(|price| money::code_of(price.sum.currency, stated.currency.as_deref().or(self.currency))),
+            currency: current.map(|price| {
+                let stated = stated.currency.as_deref().or(self.currency);
+                money::code_of(price.sum.currency, stated, &self.codes, dom.language(price.node))
+            }),
             price_text: current.map(|price| price.written.clone()),
             former_price: beside.iter().find(is_former).map(|former| former.sum.amount),
             rating: rating_in(&text).or(stated.rating),

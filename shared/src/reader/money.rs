@@ -11,10 +11,18 @@ const SIGNS: &[(&str, &str)] = &[
     ("₽", "RUB"), ("руб", "RUB"), ("₴", "UAH"), ("грн", "UAH"), ("₺", "TRY"), ("₫", "VND"), ("₪", "ILS"), ("฿", "THB"), ("₱", "PHP"),
     ("zł", "PLN"), ("Kč", "CZK"), ("Ft", "HUF"), ("lei", "RON"), ("Rp", "IDR"), ("RM", "MYR"), ("kr.", "kr"), ("kr", "kr"),
 ];
-const CODES: &str = "USD EUR GBP JPY CNY KRW INR CAD AUD NZD CHF SEK NOK DKK PLN CZK BRL MXN ZAR SGD HKD AED SAR";
-/// What an unqualified sign stands for, unless the page says otherwise.
-const SHARED_SIGNS: &[(&str, &str)] =
-    &[("$", "USD CAD AUD NZD MXN SGD HKD"), ("¥", "JPY CNY"), ("kr", "SEK NOK DKK ISK")];
+const CODES: &str = "USD EUR GBP JPY CNY KRW INR CAD AUD NZD CHF SEK NOK DKK PLN CZK BRL MXN ZAR SGD HKD AED SAR CLP \
+                     ARS COP UYU TWD ISK HUF RON BGN UAH RUB ILS THB VND IDR MYR EGP NGN KES PKR KZT";
+/// The currencies that share a sign, each after a language or a country that has it.
+#[rustfmt::skip]
+const SHARED_SIGNS: &[(&str, &[(&str, &str)])] = &[
+    ("$", &[
+        ("us", "USD"), ("ca", "CAD"), ("au", "AUD"), ("nz", "NZD"), ("mx", "MXN"), ("sg", "SGD"), ("hk", "HKD"),
+        ("cl", "CLP"), ("ar", "ARS"), ("co", "COP"), ("uy", "UYU"), ("tw", "TWD"), ("en", "USD"),
+    ]),
+    ("¥", &[("ja", "JPY"), ("zh", "CNY")]),
+    ("kr", &[("sv", "SEK"), ("no", "NOK"), ("nb", "NOK"), ("da", "DKK"), ("is", "ISK")]),
+];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sum {
@@ -26,17 +34,23 @@ pub struct Sum {
     pub currency: &'static str,
 }
 
-/// The code for a sum's currency, given the one that the page's metadata states.
-pub fn code_of(currency: &str, stated: Option<&str>) -> String {
-    match SHARED_SIGNS.iter().find(|(sign, _)| *sign == currency) {
-        Some((_, codes)) => codes.split(' ').find(|code| Some(*code) == stated).unwrap_or(if currency == "kr" {
-            currency
-        } else {
-            &codes[..3]
-        }),
-        None => currency,
-    }
-    .to_owned()
+/// The code for a sum's currency. A sign that several share goes by the code that the page states, in its metadata or
+/// else in its text, and last by its language. Without any of those it stays a sign.
+pub fn code_of(currency: &str, stated: Option<&str>, text: &str, language: &str) -> String {
+    let Some((_, sharers)) = SHARED_SIGNS.iter().find(|(sign, _)| *sign == currency) else {
+        return currency.to_owned();
+    };
+    let is_sharer = |code: &str| sharers.iter().any(|(_, own)| *own == code);
+    // A code that has a sign of its own is another currency, which the page converts from.
+    let stated = stated.filter(|code| is_sharer(code) || !SIGNS.iter().any(|(_, own)| own == code));
+    let named = || {
+        let mut codes = text.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| is_sharer(word));
+        codes.next().filter(|first| codes.all(|other| other == *first))
+    };
+    let language = language.to_lowercase();
+    let spoken = || sharers.iter().find(|(place, _)| language.split(['-', '_']).any(|part| part == *place));
+    let by_default = (currency == "$" && language.is_empty()).then_some("USD");
+    stated.or_else(named).or_else(|| spoken().map(|(_, code)| *code)).or(by_default).unwrap_or(currency).to_owned()
 }
 
 pub fn sums_in(text: &str) -> Vec<Sum> {
@@ -175,6 +189,16 @@ mod tests {
             let found: Vec<_> = sums_in(text).into_iter().map(|sum| (sum.amount, sum.high, sum.currency)).collect();
             assert_eq!(found, [(amount, high, currency)], "{text}");
         }
+    }
+
+    #[test]
+    fn a_shared_sign_is_the_currency_that_the_page_names() {
+        assert_eq!(code_of("$", Some("CLP"), "", "en"), "CLP");
+        assert_eq!(code_of("$", None, "Precios en ARS", "es"), "ARS");
+        assert_eq!(code_of("$", None, "", "es-MX"), "MXN");
+        assert_eq!(code_of("$", Some("EUR"), "USD or CAD", "en-CA"), "CAD");
+        assert_eq!(code_of("$", None, "", "es"), "$");
+        assert_eq!(code_of("¥", None, "", "zh-CN"), "CNY");
     }
 
     #[test]

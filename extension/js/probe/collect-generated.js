@@ -1,0 +1,99 @@
+// Reports the text that CSS generates. Asking for a pseudo-element costs as much as all other facts of an element, so
+// the style rules say which elements to ask.
+
+/** Beside a sheet that cannot be searched, this many childless elements are asked. Then one answers for its kind. */
+const MAX_BLIND_QUESTIONS = 3000;
+const PSEUDO = /::(before|after)/;
+/** Icon fonts draw from the private use area. */
+const HAS_TEXT = /"[^"]*[^"\s\ue000-\uf8ff][^"]*"|attr\(|var\(/;
+
+/** @typedef {{rules: [CSSStyleDeclaration, string][], isWhole: boolean, edits: number | null}} PseudoRules */
+/** @type {WeakMap<CSSStyleSheet, PseudoRules>} */
+const pseudoRulesBySheet = new WeakMap();
+
+/** @param {Document | ShadowRoot} root @returns {CSSStyleSheet[]} */
+function sheetsOf(root) {
+  // Firefox has refused extensions a walk over adopted sheets.
+  const adopted = "wrappedJSObject" in root ? [] : root.adoptedStyleSheets;
+  return [...root.styleSheets, ...adopted];
+}
+
+/** @param {CSSRuleList} list @param {string} outer The selector that `&` stands for. @param {PseudoRules} found */
+function findPseudoRules(list, outer, found) {
+  for (let at = 0, count = list.length; at < count; at++) {
+    const rule = /** @type {CSSStyleRule & CSSImportRule} */ (list[at]);
+    const written = rule.selectorText;
+    const selector = outer && written ? written.replaceAll("&", `:is(${outer})`) : (written ?? outer);
+    if (PSEUDO.test(selector) && rule.style) found.rules.push([rule.style, selector]);
+    const inner = rule.cssRules ?? rule.styleSheet?.cssRules;
+    if (inner?.length) findPseudoRules(inner, selector, found);
+  }
+}
+
+/** @param {CSSStyleSheet} sheet @param {number | null} edits How often the page has added or removed a rule. */
+function pseudoRulesOf(sheet, edits) {
+  let found = pseudoRulesBySheet.get(sheet);
+  if (!found || edits === null || found.edits !== edits) {
+    pseudoRulesBySheet.set(sheet, (found = { rules: [], isWhole: true, edits }));
+    try {
+      findPseudoRules(sheet.cssRules, "", found);
+    } catch {
+      // Another origin's rules are closed.
+      found.isWhole = false;
+    }
+  }
+  return found;
+}
+
+/** The selectors of the rules that give text, and whether those are all. @param {Document | ShadowRoot} root @param {number | null} edits */
+function generatingSelectors(root, edits) {
+  const found = sheetsOf(root).map((sheet) => pseudoRulesOf(sheet, edits));
+  const rules = found.flatMap((sheet) => sheet.rules).filter(([style]) => HAS_TEXT.test(style.content));
+  const hidesSheets = /** @type {any} */ (root).wrappedJSObject?.adoptedStyleSheets.length > 0;
+  return { selectors: rules.map(([, selector]) => selector), isWhole: !hidesSheets && found.every((sheet) => sheet.isWhole) };
+}
+
+/** @param {Collector} collector @param {Document | ShadowRoot} root */
+function findGenerating(collector, root) {
+  const { selectors, isWhole } = generatingSelectors(root, collector.styleEdits);
+  collector.knowsGenerating &&= isWhole;
+  for (const selector of selectors) {
+    // These reach beyond the rule's own tree.
+    collector.knowsGenerating &&= !/::slotted|::part|:scope/.test(selector);
+    if (root instanceof ShadowRoot && selector.includes(":host")) collector.generating.add(root.host);
+    const bare = selector.replace(/(^|[\s>+~,])::(before|after)/g, "$1*").replace(/::(before|after)/g, "");
+    try {
+      for (const element of root.querySelectorAll(bare)) collector.generating.add(element);
+    } catch {
+      collector.knowsGenerating = false;
+    }
+  }
+}
+
+/** @param {Collector} collector @param {Visit} visit @param {string} tag */
+function reportGenerated(collector, { index, element, kind, ownKind }, tag) {
+  const { sheet, plainKinds, generated } = collector;
+  if (!collector.generating.has(element)) {
+    if (collector.knowsGenerating) return;
+    const fullKind = mix(mix(kind, 0), ownKind);
+    // A label's generated text often follows the state of its field.
+    const isAsked = tag === "label" || (!element.firstElementChild && collector.blindQuestions++ < MAX_BLIND_QUESTIONS);
+    if (plainKinds.has(fullKind) && !isAsked) return;
+    plainKinds.add(fullKind);
+  }
+  for (const side of ["::before", "::after"]) {
+    const style = getComputedStyle(element, side);
+    const { content } = style;
+    if (!HAS_TEXT.test(content)) continue;
+    plainKinds.delete(mix(mix(kind, 0), ownKind));
+    generated.push([style, generatedLook(style)]);
+    if (style.display === "none" || style.visibility !== "visible" || style.opacity === "0") continue;
+    // Firefox leaves `attr()` as it is written.
+    const quote = (/** @type {string} */ _, /** @type {string} */ name) => JSON.stringify(element.getAttribute(name) ?? "");
+    sheet.fact(index, side, content.replace(/attr\(([\w-]+)\)/g, quote));
+    sheet.fact(index, ":generated-ink", style.fontSize === "0px" ? NO_COLOUR : style.webkitTextFillColor);
+  }
+}
+
+/** @param {CSSStyleDeclaration} style */
+const generatedLook = (style) => style.content + style.display + style.visibility + style.opacity + style.webkitTextFillColor;
