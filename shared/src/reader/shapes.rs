@@ -32,11 +32,15 @@ pub fn is_card(snapshot: &Snapshot, node: Index) -> bool {
     let fields = || page.controls(node).filter(|&part| page.roles[part].is_field()).count();
     snapshot.records.is_record(node)
         && !page.roles[node].is_dialog()
-        && !page.dom.subtree(node).take(MAX_LINE_NODES).any(|part| page.dom.tag(part) == Tag::Ol)
+        && !page.dom.subtree(node).take(MAX_LINE_NODES).any(|part| is_numbered_list(page, part))
         && bulk.text <= MAX_CARD_BYTES
         && bulk.controls <= MAX_CARD_CONTROLS
         && is_flat(page, node)
         && (page.dom.rect(node).height <= MAX_FIELD_ROW_HEIGHT || fields() <= 1)
+}
+
+pub fn is_numbered_list(page: &Page, node: Index) -> bool {
+    page.dom.tag(node) == Tag::Ol && !page.dom.is(node, Key::ListStyle, "none")
 }
 
 /// Whether nothing inside needs lines of its own.

@@ -135,6 +135,7 @@ impl<'a> Typesetter<'a> {
     }
 
     fn end_line(&mut self) {
+        self.run.truncate(self.run.trim_end().len());
         self.flush();
         if let Some((node, in_view)) = self.line.take() {
             if self.gap == Gap::Paragraph {

@@ -33,7 +33,8 @@ pub fn label(snapshot: &Snapshot, node: Index) -> Cow<'_, str> {
     let (name_letters, shown_letters) = (letters(&name), letters(&shown));
 
     let name_has_all = name_letters.contains(&shown_letters) || shown.split(' ').all(|word| name.contains(word));
-    if !name_letters.is_empty() && shown_letters.contains(&name_letters) {
+    let is_struck = shown.contains("~~") && !has_aria_name(&page.dom, node);
+    if is_struck || (!name_letters.is_empty() && shown_letters.contains(&name_letters)) {
         shown.into()
     } else if name_has_all {
         name

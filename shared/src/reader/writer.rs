@@ -303,7 +303,7 @@ impl Writer<'_> {
         self.lines.prefix.clear();
         // A bullet before a bare link would say nothing.
         if bulk.text == bulk.control_text && self.style == Style::Scene {
-        } else if dom.tag(list) == Tag::Ol {
+        } else if shapes::is_numbered_list(page, list) {
             self.lines.prefix = wording::item_marker(dom.fact(list, Key::ListStyle), scope.place);
         } else {
             self.lines.prefix.push_str("- ");
