@@ -71,6 +71,7 @@ fn build_wasm(root: &Path, out: &Path) -> Result<PathBuf> {
 /// The probe's files as one script, in a scope of its own so that it can be injected twice. `serve.js` starts it.
 fn probe(folder: &Path) -> Result<String> {
     let mut parts = entries(folder)?;
+    parts.retain(|part| part.extension().is_some_and(|ending| ending == "js"));
     parts.sort_by_key(|part| part.ends_with("serve.js"));
     let parts = parts.iter().map(fs::read_to_string).collect::<Result<Vec<_>, _>>()?;
     Ok(format!("(() => {{\n\"use strict\";\n{}}})();\n", parts.join("\n")))

@@ -173,7 +173,7 @@
   /** The files for the next chooser that the page opens, and what came of them. @type {{files: File[], outcome: string} | null} */
   let offer = null;
   let choosers = 0;
-  /** @param {{name: string, mediaType: string, base64: string}[]} files */
+  /** @param {Border.Upload[]} files */
   const decoded = (files) => files.map(({ name, mediaType, base64 }) => new File([Uint8Array.fromBase64(base64)], name, { type: mediaType }));
 
   /** Returns whether the chooser was answered. @param {unknown} input */
@@ -241,19 +241,19 @@
   const questions = {
     messages: () => ({ messages, dropped, passwords: [...passwords] }),
     styleEdits: () => styleEdits,
-    /** Gives what came of the offer before. @param {Parameters<typeof decoded>[0] | null} files */
+    /** Gives what came of the offer before. @param {Border.Upload[] | null} files */
     offer: (files) => [offer?.outcome, (offer = files && { files: decoded(files), outcome: "no_input" })][0],
     dialogs: () => dialogs.splice(0),
-    /** @param {{text?: string, files?: {name: string, mediaType: string, base64: string}[]} | null} load */
+    /** @param {{text?: string, files?: Border.Upload[]} | null} load */
     carry(load) {
       carried = load && new DataTransfer();
       if (load?.text) carried?.setData("text/plain", load.text);
       for (const file of decoded(load?.files ?? [])) carried?.items.add(file);
     },
     leaving: () => [leaving, (leaving = false)][0],
-    /** @param {{forMs: number, accept: boolean, resumes: boolean}} request */
-    watch({ forMs, accept, resumes }) {
-      answer = { until: now() + forMs, accept };
+    /** @param {Border.BeginAction} request */
+    watch({ answerForMs, accept, resumes }) {
+      answer = { until: now() + answerForMs, accept };
       watchUntil = now() + WATCH_MS;
       if (resumes) return;
       pending = new Map();

@@ -1,22 +1,14 @@
 //! The browser extension: a background that serves agents' calls, and the views that the operator sees.
 //!
+//! Imports point one way: `dispatch`, `tools`, `page`, `tabs`, `context`, `browser`.
 //! It knows tabs, documents and frames. It knows nothing of MCP, compositions or toolsets.
 
-mod access;
-mod act;
-mod activity;
-mod agents;
-mod bridge;
 mod browser;
-mod call;
-mod goto;
-mod operator;
-mod politeness;
-mod probe;
-mod read;
-mod secrets;
+mod context;
+mod dispatch;
+mod page;
 mod tabs;
-mod time;
+mod tools;
 mod view;
 
 use wasm_bindgen::prelude::wasm_bindgen;
@@ -32,11 +24,11 @@ pub fn run_background() {
         browser::send("runtime.reload", serde_json::json!([]));
     }));
     browser::on_connect(|port| match port.name().as_str() {
-        "probe" => probe::accept(port),
-        _ => operator::accept_view(port),
+        "probe" => tabs::probe::accept(port),
+        _ => context::operator::accept_view(port),
     });
     tabs::listen();
-    wasm_bindgen_futures::spawn_local(bridge::keep_connected());
+    wasm_bindgen_futures::spawn_local(dispatch::keep_connected());
 }
 
 #[wasm_bindgen]

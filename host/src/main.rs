@@ -1,19 +1,14 @@
 //! The `tablane` binary: an MCP server for agents, the bridge for browsers, and the operator's commands.
 
-mod audit;
 mod bridge;
 mod browsers;
-mod bundle;
-mod cli;
 mod commands;
 mod compositions;
-mod files;
-mod grants_file;
-mod home;
 mod install;
 mod mcp;
-mod server;
-mod socket;
+mod setup;
+mod store;
+mod system;
 mod tools;
 mod toolsets;
 
@@ -27,7 +22,7 @@ fn main() -> ExitCode {
     log.without_time().with_target(false).log_internal_errors(false).init();
     let outcome =
         tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Into::into).and_then(|runtime| {
-            let outcome = runtime.block_on(cli::run());
+            let outcome = runtime.block_on(commands::cli::run());
             // A thread may still be blocked on standard input.
             runtime.shutdown_background();
             outcome

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::ids::TabId;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ErrorCode {
@@ -60,6 +62,9 @@ impl fmt::Display for Effect {
 /// A call that is safe to make next.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Retry {
+    /// The tab that it is for, once the host has given that its public id.
+    #[serde(skip)]
+    pub tab: Option<TabId>,
     pub tool: String,
     pub arguments: serde_json::Value,
 }

@@ -1,8 +1,8 @@
 //! Key names such as `Control+a`, what a US keyboard reports for them, and what they do.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::calls::Modifier;
 use crate::error::{ErrorCode, ToolResult};
 
 /// One key with the modifiers held for it.
@@ -17,6 +17,7 @@ pub struct Chord {
 
 /// The element that has the keyboard.
 #[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Focus {
     tag: String,
@@ -26,6 +27,7 @@ pub struct Focus {
 
 /// What a browser does on a real key, and so must be done for a played one.
 #[derive(Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "step", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum KeyEffect {
     Click,
@@ -173,6 +175,14 @@ fn key_named(name: &str) -> Option<(String, String, u32)> {
     let spelled = |key: &str, others: &[&str]| key.eq_ignore_ascii_case(&lower) || others.contains(&lower.as_str());
     let (key, _, key_code) = NAMED.iter().find(|(key, others, _)| spelled(key, others))?;
     Some((key.to_string(), key.to_string(), *key_code))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Modifier {
+    Alt,
+    Control,
+    Meta,
+    Shift,
 }
 
 #[cfg(test)]

@@ -2,20 +2,19 @@
 //!
 //! Everything here is a pure function. It knows no browser API, no runtime and no file.
 
-pub mod action;
 pub mod calls;
-pub mod chunks;
 pub mod error;
-pub mod fold;
+pub mod geometry;
 pub mod grants;
 pub mod ids;
 pub mod json;
 pub mod keys;
-pub mod markers;
+pub mod pagemap;
 pub mod picture;
+pub mod probe;
 pub mod reader;
-pub mod render;
 pub mod secrets;
+pub mod text;
 pub mod urls;
 pub mod values;
 pub mod wire;

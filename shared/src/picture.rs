@@ -1,6 +1,7 @@
 //! The geometry of screenshots: how large they are, and where their marks go.
 
-use crate::reader::{Element, Rect};
+use crate::geometry::Rect;
+use crate::reader::Element;
 
 const LONGEST_SIDE: f32 = 1568.0;
 const MOST_PIXELS: f32 = 1_150_000.0;

@@ -5,8 +5,8 @@ use std::net::Ipv4Addr;
 use url::{Host, Position, Url};
 
 use crate::error::{ErrorCode, ToolResult};
-use crate::reader::identifier_words;
 use crate::secrets::{MASK, is_card_number, names_a_secret};
+use crate::text::words::identifier_words;
 
 pub const BLANK: &str = "about:blank";
 

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::fold::{fold, holds_words};
+use crate::text::fold::{fold, holds_words};
 
 #[derive(Debug, PartialEq)]
 pub enum Outcome {
@@ -150,6 +150,7 @@ pub fn choice_holds(label: &str, others: &[String], before: &Traces, after: &Tra
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Choice {
     pub label: String,
     pub value: String,

@@ -75,6 +75,8 @@ enum Section {
     Stress,
     /// Eight agents, two browsers and random kills. Only if named
     Soak,
+    /// Rewrites the tables of the token estimate. Only if named
+    TokenCosts,
 }
 
 impl Options {
@@ -107,7 +109,7 @@ fn main() -> ExitCode {
     let mut outcome = ExitCode::SUCCESS;
     for section in Section::value_variants().iter().filter(|section| {
         options.only.contains(section)
-            || (options.only.is_empty() && ![Section::Stress, Section::Soak].contains(section))
+            || (options.only.is_empty() && ![Section::Stress, Section::Soak, Section::TokenCosts].contains(section))
     }) {
         let run = match section {
             Section::Peers => sections::peers::run,
@@ -121,6 +123,7 @@ fn main() -> ExitCode {
             Section::Growth => sections::growth::run,
             Section::Idle => sections::idle::run,
             Section::Stress => sections::stress::run,
+            Section::TokenCosts => sections::token_costs::run,
             Section::Soak => sections::soak::run,
         };
         println!("\n## {}", section.to_possible_value().unwrap().get_help().unwrap());

@@ -32,6 +32,8 @@ mod system;
 mod tab;
 mod wait;
 
+pub use serde_json::{Value, json};
+
 pub use agent::{Agent, AgentBuilder, Call, Era};
 pub use browser::Browser;
 pub use cdp::Cdp;
@@ -45,7 +47,6 @@ pub use picture::Picture;
 pub use pool::{Fixture, Lease, Rig};
 pub use process::Process;
 pub use reply::{Image, Reply};
-pub use serde_json::{Value, json};
 pub use site::{Gate, Request, Response, Site};
 pub use system::{bridge_of, kill, listening_ports, processes_naming};
 pub use tab::{Lane, Tab};

@@ -26,6 +26,7 @@ pub fn lint(sh: &Shell) -> Result<()> {
     setup::wasm_target(sh)?;
     setup::npm_packages(sh, "extension")?;
     step("rustfmt", || Ok(cmd!(sh, "cargo fmt --all --check").run()?))?;
+    step("Layers", || crate::layers::check(&sh.current_dir()))?;
     step("JavaScript lints and types", || {
         let bin = sh.current_dir().join("extension/node_modules/.bin");
         cmd!(sh, "{bin}/oxlint --deny-warnings").run()?;

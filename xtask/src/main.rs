@@ -5,6 +5,7 @@
 
 mod checks;
 mod dist;
+mod layers;
 mod programs;
 mod setup;
 
@@ -15,10 +16,11 @@ const USAGE: &str = "\
 Usage: cargo xtask COMMAND
 
   test            Run the linters and all tests
-  lint            Run rustfmt, clippy, the JavaScript linter and its type check
+  lint            Run rustfmt, the check of the layers, clippy, the JavaScript linter and its type check
   wasm            Run the extension's tests in headless Chromium and Firefox
   e2e [FILTER]    Run the end-to-end tests whose names hold FILTER
   demo [URL]      Show an agent's calls and replies in a scratch browser
+  tables CORPUS   Generate the reader's tables of token costs and relative times
   dist            Build the binary archive and the store packages
   bench [CORPUS]  Measure a release build beside its peers; see `bench --help`";
 
@@ -31,6 +33,7 @@ fn main() -> Result<()> {
         ["test"] => checks::all(sh),
         ["lint"] => checks::lint(sh),
         ["wasm"] => checks::wasm(sh),
+        ["tables", corpus] => programs::tables(sh, &caller_dir.join(corpus)),
         ["dist"] => dist::run(sh),
         ["e2e", ref filter @ ..] => checks::e2e(sh, filter),
         ["demo", ref args @ ..] => programs::demo(sh, args),

@@ -33,6 +33,12 @@ pub fn bench(sh: &Shell, caller_dir: &Path, args: &[&str]) -> Result<()> {
     run(bench.args(args).env("TABLANE_BENCH_TOOLS", target.join("tools")).current_dir(caller_dir))
 }
 
+pub fn tables(sh: &Shell, corpus: &Path) -> Result<()> {
+    bench(sh, &sh.current_dir(), &[&corpus.to_string_lossy(), "--only", "token-costs"])?;
+    let phrases = cmd!(sh, "node tests/tables/relative-times.mjs").read()?;
+    Ok(sh.write_file("shared/src/reader/identity/relative-times.txt", phrases + "\n")?)
+}
+
 /// Unlike the shell's commands, this one keeps the terminal's input.
 fn run(program: &mut Command) -> Result<()> {
     let status = program.status()?;

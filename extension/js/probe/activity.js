@@ -16,19 +16,19 @@ function runningAnimations() {
   });
 }
 
-/** @param {{dialogs: unknown, keepPage: boolean, openLinksQuietly: boolean}} request */
-function beginAction({ dialogs, ...newRules }) {
+/** @param {Border.BeginAction} request */
+function beginAction(request) {
   watch(document);
-  askPage("watch", dialogs);
+  askPage("watch", request);
   intents = { leaves: false, opensTab: false, downloads: false, heldBack: false, linkToOpen: "" };
   invalidFields.clear();
-  rules = newRules;
+  rules = request;
   earlierAnimations = new WeakSet(runningAnimations());
   agentActsUntil = performance.now() + 10_000;
 }
 
-/** @param {number} dismissDialogsForMs */
-function endAction(dismissDialogsForMs) {
+/** @param {Border.EndAction} request */
+function endAction({ dismissDialogsForMs }) {
   askPage("dismiss", dismissDialogsForMs);
   agentActsUntil = 0;
   guard = null;
@@ -111,12 +111,12 @@ function linkAt(element) {
   };
 }
 
-/** A copy of the link that is not in the document reaches none of the page's click handlers. @param {{claim: Claim, href: string, target: string}} request */
-function followLink({ claim, href, target }) {
+/** A copy of the link that is not in the document reaches none of the page's click handlers. @param {Border.FollowLink} request */
+function followLink({ claim, href }) {
   const link = linkAt(claimed(claim));
   if (link?.href !== href) return null;
   const copy = /** @type {HTMLAnchorElement} */ (document.createElementNS("http://www.w3.org/1999/xhtml", "a"));
-  Object.assign(copy, { href, target, referrerPolicy: link.referrerPolicy ?? "" });
+  Object.assign(copy, { href, target: "_top", referrerPolicy: link.referrerPolicy ?? "" });
   copy.click();
   return true;
 }

@@ -1,6 +1,5 @@
 // Finds where an element can be hit, and cancels input that would reach another.
 
-const CONTROLS = "a[href], button, input, select, textarea, [role=button], [role=link], [role=checkbox], [onclick]";
 const SAMPLES = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.15], [0.5, 0.85], [0.03, 0.1], [0.97, 0.9], [0.97, 0.1]];
 
 /** @param {number} x @param {number} y */
@@ -27,13 +26,13 @@ function focusedElement() {
 /** A control is hit through its labels too. @param {any} element @returns {Element[]} */
 const surfacesOf = (element) => [element, ...(element.labels ?? [])];
 
-/** @param {Element} element @param {Element | null} hit @returns {"own" | "inner_control" | "other"} */
-function relation(element, hit) {
+/** @param {Element} element @param {Element | null} hit @param {number[]} innerControls @returns {Border.Relation} */
+function relation(element, hit, innerControls = []) {
   const surfaces = surfacesOf(element);
   let inControl = false;
   for (const around of lineage(hit)) {
     if (surfaces.includes(around)) return inControl ? "inner_control" : "own";
-    inControl ||= around.matches(CONTROLS);
+    inControl ||= innerControls.includes(handleOf(around));
   }
   return "other";
 }
@@ -47,8 +46,8 @@ function boxesOf(element) {
   return (own.length > 0 ? own : [...range.getClientRects()].filter((box) => box.width * box.height >= 1)).slice(0, 4);
 }
 
-/** @param {{claim: Claim, scroll: ScrollLogicalPosition | null}} request */
-function aim({ claim, scroll }) {
+/** @param {Border.Aim} request @returns {Border.Aimed | null} */
+function aim({ claim, scroll, innerControls }) {
   const element = claimed(claim);
   if (!element) return null;
   const surfaces = surfacesOf(element);
@@ -62,7 +61,7 @@ function aim({ claim, scroll }) {
     for (const [across, down] of width > 0 && height > 0 ? SAMPLES : []) {
       const [x, y] = [Math.floor(left + width * across), Math.floor(top + height * down)];
       const hit = elementAt(x, y);
-      if (hit) points.push({ x, y, hit: handleOf(hit), relation: relation(element, hit) });
+      if (hit) points.push({ x, y, hit: handleOf(hit), relation: relation(element, hit, innerControls) });
       if (points.at(-1)?.relation === "own") break search;
     }
   }
@@ -94,22 +93,20 @@ function locate(element) {
 /**
  * Input arrives after the check that allowed it, so each event is checked again as it comes. Without a claim, no
  * event is meant for this frame.
- * @type {{claim: Claim | null, kept: ClaimedPart[], until: string, times: number, last: string | null, place: string,
- *   reaction: "took_it_away" | "moved_it" | "changed_a_field" | null, refused: boolean, delivered: boolean,
- *   expires: number} | null}
+ * @type {Border.Guard & Border.Witness & {place: string, expires: number} | null}
  */
 let guard = null;
 const PRESSES = ["pointerdown", "mousedown"];
 const GUARDED = [...PRESSES, "pointerup", "mouseup", "click", "auxclick", "contextmenu", "keydown", "keypress"];
 
-/** @param {Claim | null} claim @param {Event} event */
+/** @param {Border.Claim | null} claim @param {Event} event */
 function reaches(claim, event) {
   const element = claim && claimed(claim);
   const hit = event instanceof MouseEvent ? elementAt(event.clientX, event.clientY) : focusedElement();
   return Boolean(element) && relation(element, hit) !== "other";
 }
 
-/** @param {Claim | null} claim */
+/** @param {Border.Claim | null} claim */
 const placeOf = (claim) => JSON.stringify((claim && elementOf(claim.handle)?.getBoundingClientRect()) ?? null);
 
 /** @param {Event} event */
@@ -151,7 +148,7 @@ function scrollIntoView(element, block) {
   element.scrollIntoView({ block, inline: block === "center" ? "center" : "nearest", behavior: "instant" });
 }
 
-/** @param {{handle: number | null, sideways: boolean, pixels: number, viewports: number}} request */
+/** @param {Border.ScrollPane} request */
 function scrollPane({ handle, sideways, pixels, viewports }) {
   const page = document.scrollingElement ?? document.documentElement;
   const scrolls = (/** @type {Element} */ element) =>

@@ -1,10 +1,5 @@
 // Checks that an element, and those that say what it is about, still show what the background last saw.
 
-/**
- * @typedef {{handle: number, source: string, pieces: string[], isClose: boolean}} ClaimedPart
- * @typedef {{handle: number, since: number, parts: ClaimedPart[]}} Claim
- */
-
 /** The most that a time between two pieces may take. */
 const MAX_GAP = 48;
 
@@ -34,16 +29,16 @@ function hasLeft(one, other, since) {
   return false;
 }
 
-/** @param {ClaimedPart} part */
+/** @param {Border.ClaimedPart} part */
 function partShows({ handle, source }) {
   const element = elementOf(handle);
   return (element && shownBy(element, source)?.replaceAll("\0", "").toWellFormed()) ?? null;
 }
 
-/** The element, if the claim still holds. @param {Claim} claim @returns {any} */
+/** The element, if the claim still holds. @param {Border.Claim} claim @returns {any} */
 function claimed({ handle, since, parts }) {
   const [element, hasMutated] = [elementOf(handle), mutationCount() !== since];
-  const holds = (/** @type {ClaimedPart} */ part) => {
+  const holds = (/** @type {Border.ClaimedPart} */ part) => {
     const [other, text] = [elementOf(part.handle), partShows(part)];
     if (!element || !other || text === null || !consistsOf(text, part.pieces)) return false;
     return !hasMutated || !(hasLeft(other, element, since) || hasLeft(element, other, since));

@@ -19,7 +19,6 @@ function reportPaint({ sheet, scrollers }, visit, style, display, tag) {
   if (opacity !== "1") sheet.fact(index, ":opacity-ahead", domMethods.getAnimations.call(element).map(finalOpacity).join(" "), "");
   if (opacity === "0") sheet.fact(index, ":transition-duration", style.transitionDuration, "0s");
   sheet.fact(index, ":background", backgroundColor, NO_COLOUR);
-  if (backgroundColor !== NO_COLOUR) visit.backdrop = backgroundColor;
   sheet.fact(index, ":position", position, "static");
   if (position === "absolute" || position === "fixed") sheet.fact(index, ":clip", style.clip, "auto");
   if (position === "fixed") {
@@ -85,7 +84,7 @@ function finalOpacity({ effect, playState }) {
 }
 
 /**
- * Reports how an element paints its own text. Returns whether more must be known to tell if it can be seen.
+ * Reports how an element paints its own text.
  * @param {FactSheet} sheet @param {Visit} visit @param {CSSStyleDeclaration} style
  */
 function reportInk(sheet, visit, style) {
@@ -94,55 +93,42 @@ function reportInk(sheet, visit, style) {
   const ink = (visit.ink = inkOf(visit.element, style));
   sheet.fact(visit.index, ":ink", ink, "rgb(0, 0, 0)");
   sheet.fact(visit.index, ":font-size", style.fontSize, "16px");
-  return !(Math.abs(brightnessOf(ink) - brightnessOf(visit.backdrop)) > 40);
 }
 
 /** @param {Element} element @param {CSSStyleDeclaration} style */
 const inkOf = (element, style) => (element instanceof SVGElement ? style.fill : style.webkitTextFillColor);
 
-/** @type {Map<string, number>} */
-const brightnesses = new Map([["", 255]]);
-
-/** Roughly, from 0 to 255; NaN for a colour that lets much through. @param {string} colour */
-function brightnessOf(colour) {
-  let brightness = brightnesses.get(colour);
-  if (brightness === undefined) {
-    const [first, second, third, alpha = 1] = (colour.match(/[\d.]+/g) ?? []).map(Number);
-    brightness = colour.startsWith("rgb")
-      ? (first + second + third) / 3
-      : colour.startsWith("ok")
-        ? first ** 1.3 * 255
-        : NaN;
-    brightnesses.set(colour, (brightness = alpha > 0.8 ? brightness : NaN));
-  }
-  return brightness;
-}
-
-/** Reports whatever else could set faint text off: outlines, and pictures behind it. @param {Collector} collector */
-function reportBackdrops({ sheet, faint, visits }) {
-  if (!faint.length) return;
+/**
+ * Whatever else could set faint text off: outlines, and pictures behind it.
+ * @param {Map<Element, Visit>} visits @param {(Element | null)[]} elements
+ */
+function backdropFacts(visits, elements) {
+  /** @type {Border.LateFact[]} */ const facts = [];
+  /** @param {Visit} visit @param {Border.FactKey} key @param {string} value @param {string} usual */
+  const fact = ({ element }, key, value, usual) => value !== usual && facts.push([handleOf(element), key, value]);
+  const faint = elements.flatMap((element) => (element && visits.get(element)) ?? []);
   /** @type {Set<Visit>} */ const ancestors = new Set();
   for (const visit of faint) {
-    const { index, style } = visit;
-    if (!style) continue;
-    sheet.fact(index, ":text-shadow", style.textShadow, "none");
-    sheet.fact(index, ":text-stroke", style.webkitTextStrokeWidth, "0px");
+    if (!visit.style) continue;
+    fact(visit, ":text-shadow", visit.style.textShadow, "none");
+    fact(visit, ":text-stroke", visit.style.webkitTextStrokeWidth, "0px");
     for (let up = /** @type {Visit | null} */ (visit); up && !ancestors.has(up); up = up.parent) ancestors.add(up);
   }
   /** @param {DOMRect} box */
   const liesUnderText = ({ top, bottom }) =>
     faint.length > MAX_FAINT_BOXES || faint.some(({ box }) => box && box.top < bottom && box.bottom > top);
   for (const visit of visits.values()) {
-    const { index, element, style, box } = visit;
+    const { style, box } = visit;
     const isAncestor = ancestors.has(visit);
     if (!style || !box || !(isAncestor || liesUnderText(box))) continue;
-    sheet.flag(index, ":background-image", style.backgroundImage !== "none");
+    if (style.backgroundImage !== "none") fact(visit, ":background-image", "", "none");
     if (!isAncestor) continue;
-    sheet.fact(index, ":background-clip", style.backgroundClip, "border-box");
-    sheet.fact(index, ":blend-mode", style.mixBlendMode, "normal");
-    sheet.fact(index, ":box-shadow", style.boxShadow, "none");
-    sheet.flag(index, ":generated-background", hasGeneratedBackground(element));
+    fact(visit, ":background-clip", style.backgroundClip, "border-box");
+    fact(visit, ":blend-mode", style.mixBlendMode, "normal");
+    fact(visit, ":box-shadow", style.boxShadow, "none");
+    if (hasGeneratedBackground(visit.element)) fact(visit, ":generated-background", "", "none");
   }
+  return facts;
 }
 
 /** @param {CSSStyleDeclaration | null | undefined} style */

@@ -81,7 +81,7 @@ function reportGenerated(collector, { index, element, kind, ownKind }, tag) {
     if (plainKinds.has(fullKind) && !isAsked) return;
     plainKinds.add(fullKind);
   }
-  for (const side of ["::before", "::after"]) {
+  for (const side of /** @type {const} */ (["::before", "::after"])) {
     const style = getComputedStyle(element, side);
     const { content } = style;
     if (!HAS_TEXT.test(content)) continue;

@@ -1,15 +1,8 @@
-// Reports what one frame holds: tags, attributes, text, boxes, paint and live state. It judges nothing;
-// shared/src/reader/facts.rs decodes the report and describes its layout.
-
-/** Stands in the tag's place for a text node with a box of its own, and for one without. */
-const [BOXED_TEXT, BARE_TEXT] = [-1, -2];
-const MAX_CHARACTERS = 32_000_000;
+// Reports what one frame holds: tags, attributes, text, boxes, paint and live state. It chooses only which facts are
+// worth asking for. shared/src/probe/report.rs describes the layout.
 
 /** @param {string} list */
 const wordSet = (list) => new Set(list.split(/\s+/));
-const REPORTED_ATTRIBUTES = wordSet(`alt class colspan content contenteditable disabled draggable href id
-  itemprop label list max min multiple name onclick onmousedown open placeholder property readonly required
-  role scope size src start tabindex title type autocomplete datetime inputmode lang loading maxlength reversed rowspan`);
 const ID_REFERENCES = wordSet("aria-labelledby aria-describedby aria-errormessage");
 const NEVER_RENDERED = wordSet("head script style template noscript link meta defs symbol desc metadata");
 /** Elements whose children are fallback content, or are reported as their value. */
@@ -66,12 +59,12 @@ class FactSheet {
     return this.count++;
   }
 
-  /** Leaves out a fact that has its usual value. @param {number} node @param {string} key @param {string} value */
+  /** Leaves out a fact that has its usual value. @param {number} node @param {Border.FactKey} key @param {string} value */
   fact(node, key, value, usual = "\0") {
     if (value !== usual) this.facts.push(node, this.intern(key), this.intern(value));
   }
 
-  /** @param {number} node @param {string} key @param {boolean} holds */
+  /** @param {number} node @param {Border.FactKey} key @param {boolean} holds */
   flag(node, key, holds) {
     if (holds) this.fact(node, key, "");
   }
@@ -102,7 +95,6 @@ class FactSheet {
  * @property {CSSStyleDeclaration | null} style
  * @property {DOMRect | undefined} box
  * @property {Pick<CSSStyleDeclaration, "opacity" | "visibility" | "backgroundColor" | "clipPath" | "filter"> | null} paint
- * @property {string} backdrop The nearest background colour.
  * @property {number} kind A hash of what selectors usually go by: its tag, its attributes, and those of its parent.
  * @property {number} ownKind The same without its id or its parent.
  * @property {boolean} inControl Whether it is, or is in, a link or a button.
@@ -153,7 +145,6 @@ class Collector {
   /** Each pseudo-element with text, and how it looked. @type {[CSSStyleDeclaration, string][]} */ generated = [];
   /** @type {number | null} */ styleEdits = null;
   /** Boxes whose items are not drawn in the order of the tree. @type {Set<Visit>} */ rearranged = new Set();
-  /** Elements whose text is near the colour of its background. @type {Visit[]} */ faint = [];
 
   /** @param {number} maxElements */
   constructor(maxElements) {
@@ -211,7 +202,6 @@ class Collector {
       style: shown,
       box,
       paint: null,
-      backdrop: parent?.backdrop ?? "",
       kind: parent?.ownKind ?? 0,
       ownKind: sheet.intern(tag),
       inControl: tag === "button" || !!parent?.inControl,
@@ -243,9 +233,9 @@ class Collector {
     const { sheet } = this;
     const { element, index } = visit;
     for (const written of domMethods.getAttributeNames.call(element)) {
-      const name = written.startsWith("xlink:") ? written.slice("xlink:".length) : written;
+      const name = /** @type {Border.FactKey} */ (written.startsWith("xlink:") ? written.slice("xlink:".length) : written);
       visit.ownKind = mix(visit.ownKind, sheet.intern(name));
-      if (!REPORTED_ATTRIBUTES.has(name) && !name.startsWith("aria-")) continue;
+      if (!REPORTED_ATTRIBUTES.has(name)) continue;
       visit.inEditor ||= name === "contenteditable";
       const value = domMethods.getAttribute.call(element, written) ?? "";
       if (ID_REFERENCES.has(name)) {
@@ -270,7 +260,7 @@ class Collector {
 
   /**
    * Reports other elements by their handles.
-   * @param {number} index @param {string} key @param {(Element | null)[]} others
+   * @param {number} index @param {Border.FactKey} key @param {(Element | null)[]} others
    */
   refer(index, key, others) {
     const found = others.filter((other) => other !== null);
@@ -293,7 +283,7 @@ class Collector {
       if (text) sheet.node(parent.index, BARE_TEXT, sheet.intern(text));
       return;
     }
-    if (!parent.ink && reportInk(sheet, parent, parent.style)) this.faint.push(parent);
+    if (!parent.ink) reportInk(sheet, parent, parent.style);
     if (!parent.boundsText) this.range.selectNodeContents(node);
     const box = parent.boundsText ? undefined : this.range.getBoundingClientRect();
     sheet.node(parent.index, box ? BOXED_TEXT : BARE_TEXT, sheet.string(text), box);
@@ -309,7 +299,6 @@ class Collector {
     // The list grows while it is walked: a hidden label may refer to more.
     for (const element of this.wanted) if (!this.walk(element, false)) return false;
     reportOrders(this);
-    reportBackdrops(this);
     return true;
   }
 
@@ -318,7 +307,7 @@ class Collector {
     for (const element of document.querySelectorAll("meta[content], script[type='application/ld+json']")) {
       const index = this.sheet.node(-1, this.sheet.intern(element.localName), 0);
       this.sheet.fact(index, ":display", "none");
-      for (const name of ["name", "property", "itemprop", "content"]) {
+      for (const name of /** @type {const} */ (["name", "property", "itemprop", "content"])) {
         this.sheet.fact(index, name, element.getAttribute(name) ?? "", "");
       }
       this.sheet.fact(index, ":value", element.textContent ?? "", "");
@@ -328,11 +317,11 @@ class Collector {
 
 let reportsMade = 0;
 
-/** @param {number} maxElements @returns {{serial: number, numbers: string, strings: string}} */
-function collect(maxElements) {
+/** @returns {[number, Border.Packed]} */
+function collect() {
   forgetReport();
   handled.clear();
-  const collector = new Collector(maxElements);
+  const collector = new Collector(MAX_ELEMENTS);
   collector.styleEdits = askPage("styleEdits");
   collector.enterRoot(document);
   const complete = (!document.documentElement || collector.walk(document.documentElement, true)) && collector.finish();
@@ -341,5 +330,5 @@ function collect(maxElements) {
     collector.metadata();
     keepReport(collector);
   }
-  return { serial: reportsMade, ...collector.sheet.pack(complete) };
+  return [reportsMade, collector.sheet.pack(complete)];
 }

@@ -19,7 +19,7 @@ function noteValue(field) {
   return field.value;
 }
 
-/** Returns false if the element holds too much. @param {Element} element @param {"notice" | "fields"} reason */
+/** Returns false if the element holds too much. @param {Element} element @param {Border.ExcerptReason} reason */
 function sendExcerpt(element, reason) {
   const collector = new Collector(MAX_EXCERPT_ELEMENTS);
   /** @type {Visit | null} */ let above = null;
@@ -28,8 +28,14 @@ function sendExcerpt(element, reason) {
     if (!above) return true;
   }
   const complete = collector.walk(element, true, above) && collector.finish();
-  if (complete) port?.postMessage({ excerpt: { reason, root: handleOf(element), ...collector.sheet.pack(true) } });
-  return complete;
+  if (!complete) return false;
+  // There is no asking later, as the element may be gone.
+  const { visits, sheet } = collector;
+  const indexes = new Map([...visits.values()].map((visit) => [handleOf(visit.element), visit.index]));
+  const written = [...visits.values()].filter((visit) => visit.ink).map((visit) => visit.element);
+  for (const [handle, key, value] of backdropFacts(visits, written)) sheet.fact(indexes.get(handle) ?? 0, key, value);
+  push({ excerpt: { reason, root: handleOf(element), report: sheet.pack(true) } });
+  return true;
 }
 
 /** A page may send, log or clear what was typed before the next look. @param {Event} event */

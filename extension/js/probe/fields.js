@@ -45,8 +45,8 @@ function fieldOf(element) {
   return element.control ?? (inner.length === 1 ? inner[0] : element);
 }
 
-/** @param {number} handle */
-function fieldState(handle) {
+/** @param {Border.ReadField} request */
+function fieldState({ handle }) {
   const element = elementOf(handle);
   if (!element) return null;
   const field = fieldOf(element);
@@ -69,7 +69,7 @@ function fieldState(handle) {
       label: option.label.toWellFormed(),
       value: option.value.toWellFormed(),
       selected: option.selected,
-      disabled: option.hidden || option.matches(":disabled"),
+      disabled: Boolean(option.hidden) || option.matches(":disabled"),
     })),
   };
 }
@@ -84,7 +84,7 @@ function decimalSeparator(field) {
   }
 }
 
-/** Focuses an editor and selects all of it. @param {{claim: Claim, selectAll: KeyboardEventInit}} request */
+/** Focuses an editor and selects all of it. @param {Border.EnterEditor} request */
 function enterEditor({ claim, selectAll }) {
   const element = claimed(claim);
   if (!element) return null;
@@ -95,8 +95,8 @@ function enterEditor({ claim, selectAll }) {
   return true;
 }
 
-/** @param {number} handle */
-function leaveField(handle) {
+/** @param {Border.LeaveField} request */
+function leaveField({ handle }) {
   const field = /** @type {HTMLElement | null} */ (elementOf(handle));
   if (!field || field !== focusedElement()) return;
   field.blur();
@@ -119,7 +119,7 @@ function dropRepeatedChange(event) {
   if (event.isTrusted) announcedValues.delete(field);
 }
 
-/** Types over the whole of a text field; true if the input event was trusted. @param {{claim: Claim, text: string}} request */
+/** Types over the whole of a text field; true if the input event was trusted. @param {Border.TypeInto} request */
 function typeInto({ claim, text }) {
   const element = claimed(claim);
   if (!element) return null;
@@ -134,28 +134,26 @@ function typeInto({ claim, text }) {
   if (typed) {
     fire(field, "change", { cancelable: false, composed: false });
     announcedValues.set(field, field.value);
-  } else setValue({ claim: null, field, text });
+  } else setValue(field, text);
   fire(field, "keyup", key);
   return typed;
 }
 
-/** @param {{claim: Claim | null, field?: HTMLInputElement, text: string}} request */
-function setValue({ claim, field = claim && claimed(claim), text }) {
-  if (!field) return null;
-  moveFocus(fieldOf(field));
-  fieldOf(field).value = text;
-  announce(fieldOf(field));
-  return true;
+/** @param {HTMLInputElement} field @param {string} text */
+function setValue(field, text) {
+  moveFocus(field);
+  field.value = text;
+  announce(field);
 }
 
-/** What the field would make of a value, tried on a copy. @param {{handle: number, text: string}} request */
+/** @param {Border.Sanitize} request */
 function sanitized({ handle, text }) {
   const copy = fieldOf(elementOf(handle)).cloneNode();
   copy.value = text;
   return copy.value;
 }
 
-/** Editors take a paste whole, line breaks and all; one that ignores it is typed into. @param {{handle: number, text: string, backspace: any}} request */
+/** Editors take a paste whole, line breaks and all; one that ignores it is typed into. @param {Border.PasteInto} request */
 function pasteInto({ handle, text, backspace }) {
   const field = fieldOf(elementOf(handle));
   if (![...lineage(field)].includes(focusedElement())) return null;
@@ -175,7 +173,7 @@ function carrying(load, send) {
   }
 }
 
-/** @param {{claim: Claim, chosen: [number, string][]}} request Each option's index, and the value it must still have. */
+/** @param {Border.ChooseOptions} request */
 function chooseOptions({ claim, chosen }) {
   const element = claimed(claim);
   const select = element && fieldOf(element);
@@ -186,9 +184,7 @@ function chooseOptions({ claim, chosen }) {
   return true;
 }
 
-/** @typedef {{claim: Claim, files: {name: string, mediaType: string, base64: string}[]}} Giving */
-
-/** @param {Giving} request */
+/** @param {Border.DropFiles} request @returns {Border.Giving | null} */
 function dropFiles({ claim, files }) {
   const element = claimed(claim);
   return element && carrying({ files }, () => {
@@ -199,7 +195,7 @@ function dropFiles({ claim, files }) {
   });
 }
 
-/** @param {Giving} request */
+/** @param {Border.GiveFiles} request @returns {Border.Giving | null} */
 function giveFiles({ claim, files }) {
   const element = claimed(claim);
   if (!element) return null;

@@ -6,86 +6,91 @@ let port = null;
 let ownerTag = null;
 
 const describePage = () => ({
+  leaving: false,
+  lacksStyles: false,
+  at: Date.now(),
   url: location.href,
   title: document.title.slice(0, 1000).toWellFormed(),
   hidden: document.hidden,
   mutations: mutationCount(),
 });
 
-/** @type {Record<string, (argument: any) => unknown>} */
+/** @type {Commands} */
 const commands = {
-  describePage,
-  contentLoaded,
-  /** The report is left out if the one that the background holds is still true. */
-  async collect({ afterLoad, maxElements, held }) {
-    // The second turn lets the answer to `contentLoaded` go out first.
+  DescribePage: describePage,
+  AwaitContent: contentLoaded,
+  async Collect({ afterLoad, held }) {
+    // The second turn lets the answer to `AwaitContent` go out first.
     if (afterLoad) await afterContentLoad().then(() => null).then(() => null);
     watch(document);
-    const [at, report] = [Date.now(), reportHolds(held) ? null : collect(maxElements)];
+    const [at, report] = [Date.now(), reportHolds(held) ? null : collect()];
     return { report, page: { ...describePage(), at }, work: askPage("work") };
   },
-  loadFrames: (/** @type {number[]} */ lazy) => lazy.forEach((handle) => elementOf(handle)?.setAttribute("loading", "eager")),
-  placeInParent() {
+  Backdrops: ({ faint }) => (lastReport ? backdropFacts(lastReport.visits, faint.map(elementOf)) : []),
+  LoadFrames: ({ lazy }) => lazy.forEach((handle) => elementOf(handle)?.setAttribute("loading", "eager")),
+  FindPlaceInParent() {
     const index = Array.from({ length: parent.length }, (_, at) => parent[at]).indexOf(window);
     return { index: index < 0 ? null : index, tag: ownerTag };
   },
-  /** Firefox gives the frame's id. In Chromium the frame is told its element's handle. */
-  tagFrame(handle) {
+  TagFrame({ handle }) {
     const [element, runtime] = /** @type {any[]} */ ([elementOf(handle), chrome.runtime]);
     return runtime.getFrameId?.(element) ?? element?.contentWindow?.postMessage({ tablaneFrame: handle }, "*");
   },
-  mutationAfter: (count) => mutationCount() === count && new Promise((resolve) => mutationWaiters.push(() => resolve(null))),
-  mutationCount,
-  stillShows: (claim) => Boolean(claimed(claim)),
-  messages: () => askPage("messages"),
+  CountMutations: mutationCount,
+  AwaitMutation: ({ after }) => mutationCount() === after && new Promise((resolve) => mutationWaiters.push(() => resolve(null))),
+  ReadConsole: () => askPage("messages"),
+  ReadOperatorState: operatorState,
+  ReadHistory: () => ({ length: history.length, sameOrigin: navigation.entries().length, index: navigation.currentEntry?.index ?? null }),
+  GoInHistory: ({ by }) => history.go(by),
+  Evaluate: ({ script }) =>
+    new Promise((resolve) => {
+      addEventListener("tablane:evaluated", (/** @type {any} */ event) => resolve(JSON.parse(event.detail, wellFormed)), { once: true });
+      dispatchEvent(new CustomEvent("tablane:evaluate", { detail: script }));
+    }),
 
-  beginAction,
-  endAction,
-  nextFrame,
-  runOverdue: () => askPage("runOverdue"),
-  activity: async (afterFrame) => (await (afterFrame ? nextFrame() : nextTask()), activity()),
-  operatorState,
-  link: (handle) => linkAt(elementOf(handle)),
-  followLink,
-  history: () => ({ length: history.length, sameOrigin: navigation.entries().length, index: navigation.currentEntry?.index }),
-  go: (by) => history.go(by),
+  BeginAction: beginAction,
+  EndAction: endAction,
+  NextFrame: nextFrame,
+  RunOverdue: () => askPage("runOverdue"),
+  ReadActivity: async ({ afterFrame }) => (await (afterFrame ? nextFrame() : nextTask()), activity()),
 
-  aim,
-  locate: (handle) => locate(elementOf(handle)),
-  locateAt: ({ x, y }) => locate(elementAt(x, y)),
-  locateFocus: () => locate(focusedElement()),
-  guard: (rule) => void (guard = { ...rule, last: null, place: "", reaction: null, refused: false, delivered: false, expires: performance.now() + 5000 }),
-  unguard: () => [guard, (guard = null)][0],
-  focus(claim) {
+  CheckClaim: ({ claim }) => Boolean(claimed(claim)),
+  Aim: aim,
+  Locate: ({ handle }) => locate(elementOf(handle)),
+  LocateAt: ({ x, y }) => locate(elementAt(x, y)),
+  LocateFocus: () => locate(focusedElement()),
+  ReadLink: ({ handle }) => linkAt(elementOf(handle)),
+  FollowLink: followLink,
+  Guard: (rule) => void (guard = { ...rule, last: null, place: "", reaction: null, refused: false, delivered: false, expires: performance.now() + 5000 }),
+  Unguard: () => [guard, (guard = null)][0],
+  TakeFocus({ claim }) {
     const element = claimed(claim);
     return element && (moveFocus(element), [...lineage(focusedElement())].includes(element));
   },
-  playMouse,
-  describeFocus,
-  playKey,
-  scrollPane,
-  scrollIntoView: (claim) => claimed(claim) && (scrollIntoView(claimed(claim), "center"), true),
+  DescribeFocus: describeFocus,
+  PlayMouse: playMouse,
+  PlayKey: ({ key }) => playKey(key),
+  ScrollPane: scrollPane,
+  ScrollIntoView: ({ claim }) => claimed(claim) && (scrollIntoView(claimed(claim), "center"), true),
 
-  fieldState,
-  enterEditor,
-  leaveField,
-  typeInto,
-  setValue,
-  sanitized,
-  pasteInto,
-  chooseOptions,
-  giveFiles,
-  dropFiles,
-  offerFiles: (files) => askPage("offer", files),
-  evaluate: (detail) =>
-    new Promise((resolve) => {
-      addEventListener("tablane:evaluated", (/** @type {any} */ event) => resolve(JSON.parse(event.detail, wellFormed)), { once: true });
-      dispatchEvent(new CustomEvent("tablane:evaluate", { detail }));
-    }),
+  ReadField: fieldState,
+  Sanitize: sanitized,
+  TypeInto: typeInto,
+  SetValue: ({ claim, text }) => claimed(claim) && (setValue(fieldOf(claimed(claim)), text), true),
+  EnterEditor: enterEditor,
+  PasteInto: pasteInto,
+  LeaveField: leaveField,
+  ChooseOptions: chooseOptions,
+  GiveFiles: giveFiles,
+  DropFiles: dropFiles,
+  OfferFiles: ({ files }) => askPage("offer", files),
 };
 
+/** @param {Border.Pushed} message */
+const push = (message) => port?.postMessage(message);
+
 function sendDialogs() {
-  for (const dialog of (port && askPage("dialogs")) ?? []) port?.postMessage({ dialog });
+  for (const dialog of (port && askPage("dialogs")) ?? []) push({ dialog });
 }
 
 function connect() {
@@ -95,7 +100,7 @@ function connect() {
     void chrome.runtime.lastError;
     if (port === own) port = null;
   });
-  own.onMessage.addListener(async (/** @type {{id: number, name: string, argument: unknown}} */ { id, name, argument }) => {
+  own.onMessage.addListener(async (/** @type {{id: number, name: keyof Commands, argument: never}} */ { id, name, argument }) => {
     lastCommandAt = performance.now();
     noticeExcerpts = { marked: 0, plain: 0 };
     let reply;

@@ -85,9 +85,9 @@ function releaseMouse(target, init) {
   if (init.detail === 2) fire(common, "dblclick", init);
 }
 
-/** @param {{phase: "move" | "press" | "release", init: {clientX: number, clientY: number}}[]} events */
-async function playMouse(events) {
-  for (const { phase, init } of events) {
+/** @param {Border.PlayMouse} request */
+async function playMouse({ events }) {
+  for (const { phase, ...init } of events) {
     const play = { move: moveMouse, press: pressMouse, release: releaseMouse }[phase];
     play(elementAt(init.clientX, init.clientY), { ...init, screenX: init.clientX, screenY: init.clientY });
     // Frameworks render in a microtask between two real events.
@@ -95,7 +95,7 @@ async function playMouse(events) {
   }
 }
 
-/** @type {Record<string, (element: any, effect: any) => unknown>} The steps of `KeyEffect` in shared/src/keys.rs. */
+/** @type {Record<Border.KeyEffect["step"], (element: any, effect: any) => unknown>} */
 const KEY_EFFECTS = {
   click: (element) => element.click(),
   submit({ form }) {
@@ -121,7 +121,7 @@ function describeFocus() {
   return { tag: element?.localName ?? "", inputType, isEditor: element?.isContentEditable === true };
 }
 
-/** @param {{init: KeyboardEventInit, charCode: number | null, effect: {step: string} | null}} request */
+/** @param {Border.PlayedKey} key */
 function playKey({ init, charCode, effect }) {
   const element = focusedElement();
   const typed = { ...init, charCode, keyCode: charCode };

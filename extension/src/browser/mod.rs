@@ -1,16 +1,15 @@
-//! The boundary to the WebExtension API. Only this folder knows how Chromium and Firefox differ in it.
+//! The WebExtension API and the clock, as Rust. It knows nothing of the rest.
 
-pub mod capture;
-pub mod debugger;
 mod port;
 pub mod requests;
+pub mod time;
 
 use js_sys::{Array, Function, JSON, Promise, Reflect};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 use tablane_shared::error::{ErrorCode, ToolError};
-use tablane_shared::markers::escape_line;
+use tablane_shared::text::markers::escape_line;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 
@@ -41,7 +40,7 @@ pub fn field(object: &JsValue, name: &str) -> JsValue {
 }
 
 /// `chrome.<path>`, or `undefined`.
-fn lookup(path: &str) -> JsValue {
+pub fn lookup(path: &str) -> JsValue {
     path.split('.').fold(field(&js_sys::global(), "chrome"), |object, name| field(&object, name))
 }
 
@@ -107,7 +106,7 @@ pub struct Listener {
 }
 
 impl Listener {
-    fn add(event: JsValue, options: &Value, handler: impl FnMut(JsValue, JsValue, JsValue) + 'static) -> Self {
+    pub fn add(event: JsValue, options: &Value, handler: impl FnMut(JsValue, JsValue, JsValue) + 'static) -> Self {
         let listener = Self { event, handler: Closure::new(handler) };
         listener.invoke(
             "addListener",

@@ -43,7 +43,7 @@ impl Request {
 }
 
 #[derive(Clone, Copy)]
-pub enum Stage {
+pub enum Progress {
     Began,
     /// The headers of a page have come, and in Firefox those of a fetch.
     Answered,
@@ -51,18 +51,18 @@ pub enum Stage {
 }
 
 /// Listens to one tab's requests, or to every tab's while the id of a new one is not yet known.
-pub fn watch(tab: Option<TabId>, handle: fn(Stage, Request)) -> Vec<Listener> {
-    let on = |path, stage, types: Option<&[&str]>, extras: &[&str]| {
+pub fn watch(tab: Option<TabId>, handle: fn(Progress, Request)) -> Vec<Listener> {
+    let on = |path, progress, types: Option<&[&str]>, extras: &[&str]| {
         let filter = tablane_shared::json::to_data(&json!({ "urls": ["<all_urls>"], "tabId": tab, "types": types }));
         let options = if extras.is_empty() { json!([filter]) } else { json!([filter, extras]) };
-        listen(path, options, move |request| handle(stage, request))
+        listen(path, options, move |request| handle(progress, request))
     };
     // Chromium gives a new tab's id before its page can ask for anything.
     let kinds = (tab.is_none() && !is_firefox()).then_some(&[PAGE][..]);
     let mut listeners = vec![
-        on("webRequest.onBeforeRequest", Stage::Began, kinds, &[]),
-        on("webRequest.onCompleted", Stage::Ended, kinds, &[]),
-        on("webRequest.onErrorOccurred", Stage::Ended, kinds, &[]),
+        on("webRequest.onBeforeRequest", Progress::Began, kinds, &[]),
+        on("webRequest.onCompleted", Progress::Ended, kinds, &[]),
+        on("webRequest.onErrorOccurred", Progress::Ended, kinds, &[]),
     ];
     if is_firefox() {
         // Firefox holds these events back for 250 ms, so they would come after the commit. It sends all that it holds
@@ -74,12 +74,12 @@ pub fn watch(tab: Option<TabId>, handle: fn(Stage, Request)) -> Vec<Listener> {
         ));
         listeners.push(on(
             "webRequest.onHeadersReceived",
-            Stage::Answered,
+            Progress::Answered,
             Some(&[PAGE, FETCH]),
             &["responseHeaders", "blocking"],
         ));
     } else {
-        listeners.push(on("webRequest.onHeadersReceived", Stage::Answered, Some(&[PAGE]), &["responseHeaders"]));
+        listeners.push(on("webRequest.onHeadersReceived", Progress::Answered, Some(&[PAGE]), &["responseHeaders"]));
     }
     listeners
 }

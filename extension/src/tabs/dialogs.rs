@@ -4,9 +4,9 @@ use tablane_shared::calls::{DEFAULT_MAX_TOKENS, Dialog, DialogAnswer, DialogKind
 use tablane_shared::error::{ErrorCode, ToolError};
 use tablane_shared::grants::Access;
 
+use super::debugger::{self, DialogOpening};
 use super::{Tab, TabState};
-use crate::browser::debugger::{self, DialogOpening};
-use crate::{access, agents, bridge};
+use crate::context::{access, agents, connection};
 
 const LONGEST_MESSAGE: usize = 2000;
 
@@ -109,7 +109,7 @@ impl Tab {
 }
 
 fn tellable(mut dialog: Dialog, frame_url: &str) -> Dialog {
-    let is_granted = !bridge::is_live() || access::permits_site(frame_url, Access::Read);
+    let is_granted = !connection::is_live() || access::permits_site(frame_url, Access::Read);
     dialog.message.truncate(if is_granted { dialog.message.floor_char_boundary(LONGEST_MESSAGE) } else { 0 });
     dialog
 }

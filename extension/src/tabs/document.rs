@@ -6,21 +6,22 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use tablane_shared::calls::Page;
+use tablane_shared::calls::PageInfo;
 use tablane_shared::error::{ErrorCode, ToolResult};
+use tablane_shared::geometry::Rect;
 use tablane_shared::grants::Access;
 use tablane_shared::ids::DocumentId;
-use tablane_shared::reader::{self, FrameKey, Handle, Snapshot};
+use tablane_shared::probe::Handle;
+use tablane_shared::reader::{self, Element, FrameFacts, FrameKey, Snapshot};
 use tablane_shared::urls;
 
 use super::navigation::{Navigation, Phase, Response};
 use super::{Tab, TabInfo};
-use crate::call::Call;
-use crate::probe::Probe;
-use crate::read::frames::Report;
-use crate::read::screenshot::Pictured;
-use crate::time::{Deadline, now};
-use crate::{access, bridge, browser};
+use crate::browser;
+use crate::browser::time::{Deadline, now};
+use crate::context::call::Call;
+use crate::context::{access, connection};
+use crate::tabs::probe::Probe;
 
 /// How many documents of a tab keep their ids. One that comes back after that gets a new `documentId`.
 const KEPT_DOCUMENTS: usize = 4;
@@ -73,7 +74,7 @@ pub struct Document {
     pub id: DocumentId,
     /// As it was at the last look.
     pub title: RefCell<String>,
-    pub reader: RefCell<reader::Document>,
+    pub reader: RefCell<reader::Reader>,
     frame_keys: RefCell<HashMap<DocumentKey, FrameKey>>,
     /// The last look at the page, and the frames that it took in.
     pub latest: RefCell<Option<(Rc<Snapshot>, Vec<Frame>)>>,
@@ -95,7 +96,7 @@ pub struct Frame {
     /// The URL whose grant covers it: its own, or its creator's.
     pub site: String,
     pub mutations: u32,
-    pub report: Report,
+    pub report: HeldReport,
     /// The frame that holds it, and the element there.
     pub owner: Option<(FrameKey, Handle)>,
 }
@@ -121,6 +122,15 @@ impl Document {
 
     pub fn snapshot(&self) -> Option<Rc<Snapshot>> {
         self.latest.borrow().as_ref().map(|(snapshot, _)| snapshot.clone())
+    }
+
+    /// Lets go of what was kept for an agent that has gone.
+    pub fn release(&self, agent: &str) {
+        self.pictured.borrow_mut().remove(agent);
+        self.reader.borrow_mut().release(agent);
+        if self.reader.borrow().is_unused() {
+            self.latest.take();
+        }
     }
 
     pub fn require(&self, id: &DocumentId) -> ToolResult<()> {
@@ -184,7 +194,7 @@ impl Tab {
     fn site_of(&self, url: &str) -> Option<String> {
         match &self.state().blank_owner {
             _ if !urls::is_blank(url) => Some(url.to_owned()),
-            _ if !bridge::is_live() => None,
+            _ if !connection::is_live() => None,
             BlankOwner::Nobody => None,
             BlankOwner::Site(owner) => Some(owner.clone()),
             BlankOwner::Unknown => Some(url.to_owned()),
@@ -273,11 +283,11 @@ impl Tab {
         self.state().documents.iter().find(|document| document.id == *id).map(|document| document.key.clone())
     }
 
-    pub fn page(&self, top: &Top, url: &str, title: String) -> Page {
+    pub fn page(&self, top: &Top, url: &str, title: String) -> PageInfo {
         let document_id = self.document(&top.key).id.clone();
-        Page {
-            lane: bridge::lane(),
-            client_id: bridge::client_id(),
+        PageInfo {
+            lane: connection::lane(),
+            client_id: connection::client_id(),
             tab_id: self.id,
             url: urls::shown(url),
             title,
@@ -286,7 +296,31 @@ impl Tab {
     }
 
     /// All that is told of a page without a grant.
-    pub fn withheld_page(&self, top: &Top) -> Page {
+    pub fn withheld_page(&self, top: &Top) -> PageInfo {
         self.page(top, &urls::origin_only(&top.url), String::new())
+    }
+}
+
+/// The probe sends no other while it finds that this one still holds.
+#[derive(Clone)]
+pub struct HeldReport {
+    pub serial: u32,
+    pub facts: FrameFacts,
+}
+
+/// What a screenshot showed, for actions that name a point on it.
+#[derive(Clone)]
+pub struct Pictured {
+    /// In the coordinates of the viewport as it was scrolled then.
+    pub area: Rect,
+    pub scroll: (f32, f32),
+    pub scale: f32,
+    pub controls: Vec<Element>,
+}
+
+impl Pictured {
+    pub fn on_image(&self, rect: &Rect) -> Rect {
+        let (x, y) = ((rect.x - self.area.x) * self.scale, (rect.y - self.area.y) * self.scale);
+        Rect { x, y, width: rect.width * self.scale, height: rect.height * self.scale }
     }
 }

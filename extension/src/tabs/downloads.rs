@@ -9,8 +9,9 @@ use serde::de::IgnoredAny;
 use serde_json::json;
 use tablane_shared::calls::Download;
 
-use crate::time::{Deadline, Signal, now};
-use crate::{access, browser};
+use crate::browser;
+use crate::browser::time::{Deadline, Signal, now};
+use crate::context::access;
 
 const KEPT: usize = 10;
 

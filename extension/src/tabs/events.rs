@@ -5,13 +5,13 @@ use serde_json::json;
 use tablane_shared::calls::NewTab;
 use tablane_shared::grants::Access;
 use tablane_shared::ids::TabId;
+use tablane_shared::urls;
 
 use super::navigation::{Event, FIREFOX_ABORT, Response};
-use super::{BlankOwner, DocumentKey, TABS, Top, downloads, entry, known, remove};
-use crate::browser::requests::{self, Request, Stage};
-use crate::browser::{self, debugger};
-use crate::{access, bridge, probe};
-use tablane_shared::urls;
+use super::{BlankOwner, DocumentKey, TABS, Top, debugger, downloads, entry, known, probe, remove};
+use crate::browser;
+use crate::browser::requests::{self, Progress, Request};
+use crate::context::{access, connection, secrets};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -40,7 +40,7 @@ pub fn listen() {
     on_navigation("webNavigation.onHistoryStateUpdated", moved_within_document);
     on_navigation("webNavigation.onReferenceFragmentUpdated", moved_within_document);
     browser::listen("webNavigation.onCreatedNavigationTarget", json!([]), |event: TargetCreated| {
-        crate::secrets::share(event.source_tab_id, event.tab_id);
+        secrets::share(event.source_tab_id, event.tab_id);
         let Some(source) = known(event.source_tab_id) else { return };
         // Which frame of a page has opened it is not worth knowing: a frame's blank window is nobody's to read.
         let opener = source.state().top.as_ref().filter(|_| event.source_frame_id == 0).map(|top| top.url.clone());
@@ -56,31 +56,32 @@ pub fn listen() {
     debugger::listen();
 }
 
-pub fn request(stage: Stage, request: Request) {
+pub fn request(progress: Progress, request: Request) {
     // A service worker's request has no tab, and a prerendered page is not the tab's yet.
     let is_page = request.kind == requests::PAGE;
     if request.tab_id.0 < 0 || (is_page && request.frame_id != 0) {
         return;
     }
-    let Some(tab) = known(request.tab_id).or_else(|| matches!(stage, Stage::Began).then(|| entry(request.tab_id)))
+    let Some(tab) =
+        known(request.tab_id).or_else(|| matches!(progress, Progress::Began).then(|| entry(request.tab_id)))
     else {
         return;
     };
     tab.update(|state| {
-        match stage {
-            Stage::Began if is_page => state.network.page_requested(&request),
-            Stage::Began => state.network.began(&request),
-            Stage::Answered | Stage::Ended => state.network.ended(&request),
+        match progress {
+            Progress::Began if is_page => state.network.page_requested(&request),
+            Progress::Began => state.network.began(&request),
+            Progress::Answered | Progress::Ended => state.network.ended(&request),
         }
         if request.kind == "stylesheet" && request.status_code.is_some_and(|status| status < 400) {
-            state.dressed_at = state.dressed_at.max(request.time_stamp);
+            state.last_part_came_at = state.last_part_came_at.max(request.time_stamp);
         }
         let id = request.request_id.clone();
-        match stage {
+        match progress {
             _ if !is_page => {}
-            Stage::Began => state.navigation.apply(Event::Requested { id, url: request.url }),
-            Stage::Answered => state.navigation.apply(Event::Answered { id, response: response_of(&request) }),
-            Stage::Ended => request
+            Progress::Began => state.navigation.apply(Event::Requested { id, url: request.url }),
+            Progress::Answered => state.navigation.apply(Event::Answered { id, response: response_of(&request) }),
+            Progress::Ended => request
                 .error
                 .into_iter()
                 .for_each(|error| state.navigation.apply(Event::RequestFailed { id: id.clone(), error })),
@@ -95,7 +96,7 @@ fn on_navigation(path: &'static str, handle: fn(FrameEvent)) {
             handle(event);
         } else if let Some(tab) = known(event.tab_id) {
             if path.ends_with("onCommitted") && event.url.starts_with("http") {
-                tab.update(|state| state.dressed_at = state.dressed_at.max(event.time_stamp));
+                tab.update(|state| state.last_part_came_at = state.last_part_came_at.max(event.time_stamp));
             }
             let is_moved = event.error.clone().is_some_and(|error| requests::error_name(error) == FIREFOX_ABORT);
             tab.update(|state| match path.ends_with("onBeforeNavigate") || is_moved {
@@ -129,7 +130,7 @@ fn committed(event: FrameEvent) {
         state.expected_until.is_some_and(|until| !until.passed())
     });
     // The probe starts while the page loads, not after.
-    if is_expected && bridge::is_live() && access::permits_site(&event.url, Access::Read) {
+    if is_expected && connection::is_live() && access::permits_site(&event.url, Access::Read) {
         drop(probe::inject(&tab, &key));
     }
 }

@@ -1,34 +1,21 @@
 //! What a probe reports between two looks: notices that may be gone by the next, and what was typed.
 
-use serde::Deserialize;
 use tablane_shared::grants::Access;
-use tablane_shared::reader::{FrameFacts, Handle, Notice, Snapshot, secrets_in};
+use tablane_shared::probe::{Excerpt, ExcerptReason};
+use tablane_shared::reader::{FrameFacts, Notice, Snapshot, secrets_in};
 
 use super::{DocumentKey, Tab};
-use crate::{access, bridge, secrets};
+use crate::context::{access, connection, secrets};
 
 const MOST_KEPT: usize = 30;
 const MOST_TOLD: usize = 5;
 
-#[derive(Deserialize)]
-pub struct Excerpt {
-    reason: Reason,
-    root: Handle,
-    numbers: String,
-    strings: String,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Reason {
-    Notice,
-    Fields,
-}
-
 impl Tab {
     pub fn take_excerpt(&self, frame: &DocumentKey, site: &str, excerpt: Excerpt) {
-        let Ok(facts) = FrameFacts::decode(&excerpt.numbers, &excerpt.strings) else { return };
-        let Reason::Notice = excerpt.reason else { return secrets::learn(self.id, site, secrets_in(facts), false) };
+        let Ok(facts) = FrameFacts::decode(&excerpt.report) else { return };
+        let ExcerptReason::Notice = excerpt.reason else {
+            return secrets::learn(self.id, site, secrets_in(facts), false);
+        };
         let Some(document) = self.state().documents.front().cloned() else { return };
         let key = document.frame_key(frame);
         // An excerpt cannot tell whether its frame can be seen.
@@ -45,7 +32,7 @@ impl Tab {
     /// The words that came and went since the agent's last read.
     pub fn missed_notices(&self, before: Option<&Snapshot>, now: &Snapshot) -> Option<Vec<String>> {
         let notices = self.update(|state| std::mem::take(&mut state.notices));
-        let may_tell = |site: &str| !bridge::is_live() || access::permits_site(site, Access::Read);
+        let may_tell = |site: &str| !connection::is_live() || access::permits_site(site, Access::Read);
         let mut texts: Vec<String> = Vec::new();
         for (_, notice) in notices.into_iter().filter(|(site, notice)| may_tell(site) && notice.was_missed(before, now))
         {

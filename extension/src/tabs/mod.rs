@@ -1,14 +1,16 @@
 //! What the background knows of each tab, kept current by the browser's events.
 
+pub mod capture;
+pub mod debugger;
 mod dialogs;
 mod document;
 pub mod downloads;
 mod events;
 mod excerpts;
-mod listing;
 pub mod navigation;
 pub mod network;
 pub mod opening;
+pub mod probe;
 
 use std::cell::{Ref, RefCell};
 use std::collections::{HashMap, HashSet, VecDeque};
@@ -22,15 +24,15 @@ use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
 use tablane_shared::ids::TabId;
 use tablane_shared::reader::Notice;
 
+use self::debugger::Attachment;
 pub use self::dialogs::Answering;
-pub use self::document::{BlankOwner, Document, DocumentKey, Frame, Top};
+pub use self::document::{BlankOwner, Document, DocumentKey, Frame, HeldReport, Pictured, Top};
 pub use self::events::listen;
-pub use self::listing::list;
 use self::navigation::Navigation;
-use crate::browser::debugger::Attachment;
+use crate::browser::time::{Deadline, Signal, first};
 use crate::browser::{self, Listener};
-use crate::probe::Probe;
-use crate::time::{Deadline, Signal, first};
+use crate::context::{agents, connection, secrets};
+use crate::tabs::probe::Probe;
 
 pub struct Tab {
     pub id: TabId,
@@ -51,7 +53,7 @@ pub struct TabState {
     /// The ids of the frames whose next page is on its way.
     pub loading_frames: HashSet<i64>,
     /// When a style sheet, or the page of a frame, last came.
-    pub dressed_at: f64,
+    pub last_part_came_at: f64,
     /// Each with the site of its frame.
     notices: VecDeque<(String, Notice)>,
     pub blank_owner: BlankOwner,
@@ -104,7 +106,7 @@ impl TabInfo {
     }
 
     fn is_in_reach(&self) -> bool {
-        !(self.incognito && crate::bridge::is_live())
+        !(self.incognito && connection::is_live())
     }
 }
 
@@ -137,13 +139,22 @@ pub async fn find(id: TabId) -> ToolResult<Rc<Tab>> {
     }
 }
 
+pub fn release_snapshots_of(agent: &str) {
+    for tab in TABS.with_borrow(|tabs| tabs.values().cloned().collect::<Vec<_>>()) {
+        // Another agent's action relies on the last look.
+        if tab.acting.try_lock().is_some() {
+            tab.state().documents.iter().for_each(|document| document.release(agent));
+        }
+    }
+}
+
 fn remove(id: TabId) {
     if let Some(tab) = TABS.with_borrow_mut(|tabs| tabs.remove(&id)) {
         let debugger = tab.update(|state| std::mem::take(&mut state.debugger));
         drop(tab.update(|state| std::mem::replace(state, TabState { closed: true, debugger, ..TabState::default() })));
     }
-    crate::agents::forget_tab(id);
-    crate::secrets::forget_tab(id);
+    agents::forget_tab(id);
+    secrets::forget_tab(id);
 }
 
 impl Tab {

@@ -10,11 +10,11 @@ use tablane_shared::ids::TabId;
 use tablane_shared::urls;
 use wasm_bindgen_futures::spawn_local;
 
-use super::{BlankOwner, Tab, TabInfo, entry, known};
+use super::{BlankOwner, Tab, TabInfo, entry, events, known};
+use crate::browser::time::{Deadline, sleep};
 use crate::browser::{self, Refusal};
-use crate::call::Call;
-use crate::time::{Deadline, sleep};
-use crate::{agents, bridge};
+use crate::context::call::Call;
+use crate::context::{agents, connection};
 
 const GROUP_TITLE: &str = "Tablane";
 /// What a window with a toolbar leaves to its page.
@@ -52,7 +52,7 @@ impl Drop for Container {
 
 /// Where nobody looks, each tab is a window of its own: painting a toolbar and a tab strip is a tenth of a load.
 pub fn has_bare_windows() -> bool {
-    !bridge::is_live() && browser::is_headless_chromium() && !browser::is_isolated()
+    !connection::is_live() && browser::is_headless_chromium() && !browser::is_isolated()
 }
 
 thread_local! {
@@ -77,9 +77,9 @@ pub async fn open(call: &Call, url: &str, container: Option<Container>) -> ToolR
         tabs: [TabInfo; 1],
     }
 
-    let is_live = bridge::is_live();
+    let is_live = connection::is_live();
     let others = TabInfo::all(json!({ "windowType": (!has_bare_windows()).then_some("normal") })).await?;
-    let early_listeners = browser::requests::watch(None, super::events::request);
+    let early_listeners = browser::requests::watch(None, events::request);
     let mut properties = json!({ "url": url });
     if let Some(store) = container.as_deref() {
         properties["cookieStoreId"] = json!(store);
@@ -125,7 +125,7 @@ pub fn adopt(call: &Call, info: &TabInfo) -> Rc<Tab> {
     tab.update(|state| state.expected_until = Some(Deadline::after(call.navigation_ms)));
     agents::note_opened(tab.id, &call.agent);
     note_in_front(tab.id);
-    if bridge::is_live() {
+    if connection::is_live() {
         let (id, window) = (info.id, info.window_id);
         // A browser without tab groups refuses, and loses only the label.
         spawn_local(async move { drop(put_in_group(id, window).await) });

@@ -13,10 +13,10 @@ use wasm_bindgen_futures::spawn_local;
 use web_sys::{HtmlInputElement, HtmlSelectElement};
 
 use self::dom::{Node, document, node, show};
+use crate::browser::time::sleep;
 use crate::browser::{self, Incoming, Port};
-use crate::operator::{Activity, Decision, GrantRequest, Overview};
+use crate::context::operator::{Decision, GrantRequest, Overview, PastCall};
 use crate::tabs::TabInfo;
-use crate::time::sleep;
 
 const RECONNECT_MS: u32 = 500;
 const LEVELS: [(Access, &str); 3] = [(Access::Read, "Read"), (Access::Act, "Read and act"), (Access::Deny, "Never")];
@@ -197,7 +197,7 @@ fn section(title: &str, items: Vec<Node>) -> Vec<Node> {
     if items.is_empty() { items } else { vec![node("h2").text(title), node("ul").holding(items)] }
 }
 
-fn activity(entry: &Activity) -> Node {
+fn activity(entry: &PastCall) -> Node {
     let time = js_sys::Date::new(&entry.at.into());
     let place = entry.origin.as_deref().map(|origin| origin.split("://").last().unwrap_or(origin)).unwrap_or_default();
     node("li.activity").holding([

@@ -19,14 +19,14 @@ use tablane_shared::wire::{
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use uuid::Uuid;
 
-use crate::files::Folders;
-use crate::home::{self, Home};
-use crate::socket::{Door, Receiver, Sender};
-use crate::{VERSION, audit, grants_file};
+use crate::VERSION;
+use crate::store::files::Folders;
+use crate::store::{audit, grants_file};
+use crate::system::home::{self, Home};
+use crate::system::signals::told_to_stop;
+use crate::system::socket::{Door, Receiver, Sender};
+use crate::system::variables;
 
-/// Set for an automation browser, whose bridge listens in this folder and nowhere that other agents look.
-pub const PRIVATE_FOLDER_VARIABLE: &str = "TABLANE_PRIVATE_SOCKETS";
-pub const FILES_VARIABLE: &str = "TABLANE_PRIVATE_FILES";
 /// An agent that takes no reply for this long is dropped.
 const AGENT_READS_WITHIN: Duration = Duration::from_secs(60);
 
@@ -67,7 +67,7 @@ pub async fn run(home: Home) -> Result<()> {
     let (events, mut inbox) = mpsc::unbounded_channel();
     let extension = talk_to_extension(events.clone());
     let Some(hello) = wait_for_hello(&mut inbox, &extension).await else { return Ok(()) };
-    let private_folder = std::env::var_os(PRIVATE_FOLDER_VARIABLE).map(PathBuf::from);
+    let private_folder = std::env::var_os(variables::PRIVATE_FOLDER).map(PathBuf::from);
     let lane = if private_folder.is_some() { Lane::Automation } else { Lane::Live };
     let folder = private_folder.unwrap_or_else(|| home.sockets());
     let mut bridge = Bridge::new(home, lane, hello, extension);
@@ -93,7 +93,7 @@ pub async fn run(home: Home) -> Result<()> {
                 }
             },
             () = bridge.serve(&mut inbox) => break,
-            () = crate::server::told_to_stop() => break,
+            () = told_to_stop() => break,
         }
     }
     for id in bridge.agents.keys().copied().collect::<Vec<_>>() {
@@ -138,7 +138,7 @@ impl Bridge {
     fn new(home: Home, lane: Lane, hello: ExtensionHello, extension: UnboundedSender<ToExtension>) -> Self {
         let client =
             Client { client_id: ClientId(Uuid::new_v4()), browser: hello.browser, version: hello.browser_version };
-        let files = std::env::var(FILES_VARIABLE).ok().and_then(|folders| serde_json::from_str(&folders).ok());
+        let files = std::env::var(variables::FILES).ok().and_then(|folders| serde_json::from_str(&folders).ok());
         let mut bridge = Self {
             home,
             lane,

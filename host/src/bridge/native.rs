@@ -2,8 +2,8 @@
 
 use std::io;
 
-use tablane_shared::chunks::{self, Joiner};
 use tablane_shared::json::to_text;
+use tablane_shared::wire::chunks::{self, Joiner};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
 /// Far above any chunk that our side makes.

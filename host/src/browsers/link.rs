@@ -14,8 +14,9 @@ use tablane_shared::wire::{Browser, Call, CallId, FromAgent, Request, Terms, ToA
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
 
-use crate::server::Locked;
-use crate::{VERSION, socket};
+use crate::VERSION;
+use crate::system::locks::Locked;
+use crate::system::socket;
 
 const WELCOME_WITHIN: Duration = Duration::from_secs(5);
 const LISTING_WITHIN: Duration = Duration::from_secs(15);

@@ -7,12 +7,13 @@ use std::sync::{Arc, Mutex};
 use futures::future::join_all;
 use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
 use tablane_shared::ids::ClientId;
-use tablane_shared::markers::escape_line;
+use tablane_shared::text::markers::escape_line;
 
 use super::link::Link;
-use crate::home::{self, Home};
-use crate::server::Locked;
-use crate::{install, socket};
+use crate::install;
+use crate::system::home::{self, Home};
+use crate::system::locks::Locked;
+use crate::system::socket;
 
 pub struct Live {
     home: Home,

@@ -11,17 +11,18 @@ use futures::future::join_all;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 use tablane_shared::calls::{
-    GotoInput, GotoResult, InteractInput, InteractResult, MapResult, Page, ReadInput, ReadResult, Route, TabsResult,
+    GotoInput, GotoResult, InteractInput, InteractResult, MapResult, PageInfo, ReadInput, ReadResult, Route, TabsResult,
 };
 use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
 use tablane_shared::ids::{Lane, TabId};
-use tablane_shared::reader::map::MapOptions;
-use tablane_shared::wire::{Request, Terms, Upload};
+use tablane_shared::pagemap::MapOptions;
+use tablane_shared::probe::Upload;
+use tablane_shared::wire::{Request, Terms};
 
 use self::automation::Automation;
 use self::link::Link;
 use self::live::Live;
-use crate::server::Locked;
+use crate::system::locks::Locked;
 
 pub struct Browsers {
     live: Option<Live>,
@@ -36,7 +37,7 @@ pub trait NamesTabs: DeserializeOwned {
     fn tab_ids(&mut self) -> Vec<&mut TabId>;
 }
 
-impl NamesTabs for Page {
+impl NamesTabs for PageInfo {
     fn tab_ids(&mut self) -> Vec<&mut TabId> {
         vec![&mut self.tab_id]
     }
@@ -150,7 +151,7 @@ impl Browsers {
         }
     }
 
-    pub async fn page(&self, route: Route, tab: TabId) -> ToolResult<Page> {
+    pub async fn page(&self, route: Route, tab: TabId) -> ToolResult<PageInfo> {
         self.on_tab(route, tab, Request::Page(tab)).await
     }
 
@@ -210,7 +211,8 @@ impl Browsers {
         match &mut outcome {
             Ok(result) => result.tab_ids().into_iter().for_each(|id| *id = publish(*id)),
             Err(ToolError { retry: Some(retry), .. }) => {
-                retry.arguments["tabId"] = json!(retry.arguments["tabId"].as_i64().map(TabId).map(publish));
+                retry.tab = retry.arguments["tabId"].as_i64().map(TabId).map(publish);
+                retry.arguments["tabId"] = json!(retry.tab);
                 retry.arguments["lane"] = json!(lane);
                 if lane == Lane::Live {
                     retry.arguments["clientId"] = json!(link.browser.client.client_id);

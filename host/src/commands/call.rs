@@ -5,9 +5,10 @@ use clap::{Args, ValueEnum};
 use serde_json::{Value, json};
 use tablane_shared::error::ErrorCode;
 
-use crate::cli::say;
-use crate::home::Home;
-use crate::server::{self, BrowserOptions, Options, Server, Toolset};
+use crate::setup::{self, BrowserOptions, Options, Toolset};
+use crate::system::home::Home;
+use crate::system::output::say;
+use crate::system::signals::told_to_stop;
 use crate::tools::{Context, Reply};
 
 const AGENT: &str = "cli";
@@ -66,14 +67,14 @@ pub async fn read(home: Home, options: ReadOptions) -> Result<bool> {
 }
 
 async fn run(home: Home, options: Options, tool: &str, arguments: Value, prints_data: bool) -> Result<Reply> {
-    let server = Server::new(home, options, prints_data)?;
+    let server = setup::server(home, options, prints_data)?;
     let tool = match server.tools.callable(tool) {
         Ok(tool) => tool,
         Err(error) => return Ok(error.into()),
     };
     tokio::select! {
         reply = tool.call(Context { server: server.clone(), progress: None }, arguments) => Ok(reply),
-        () = server::told_to_stop() => bail!("interrupted"),
+        () = told_to_stop() => bail!("interrupted"),
     }
 }
 

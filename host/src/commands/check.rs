@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::cli::say;
 use crate::compositions::{self, TOOL_PREFIX};
-use crate::tools::Registry;
+use crate::setup;
+use crate::system::output::say;
 
 pub fn run(paths: &[PathBuf]) -> Result<bool> {
-    let tools = Registry::built_in(&[], true);
+    let tools = setup::built_in_tools(&[], true);
     let mut all_are_sound = true;
     for path in paths {
         let inside = Some(compositions::files_in(path)).filter(|files| !files.is_empty());

@@ -10,24 +10,25 @@ use tablane_shared::grants::BrowserRun;
 use tablane_shared::urls;
 use tablane_shared::wire::{ExtensionHello, FromExtension, Request, Terms, ToExtension, version_mismatch};
 
-use crate::bridge::{self, native};
+use crate::bridge::native;
 use crate::browsers::automation::find::NONE_INSTALLED;
 use crate::browsers::live::Live;
-use crate::cli::say;
-use crate::home::{self, Home};
 use crate::install::{self, Registration, Selection, checks};
-use crate::server::{BrowserOptions, Options, Server};
-use crate::tools::Registry;
-use crate::{VERSION, compositions, grants_file};
+use crate::setup::{self, BrowserOptions, Options};
+use crate::store::grants_file;
+use crate::system::home::{self, Home};
+use crate::system::output::say;
+use crate::system::variables;
+use crate::{VERSION, compositions};
 
 const AGENT: &str = "doctor";
 const HOST_ANSWERS_WITHIN: Duration = Duration::from_secs(20);
 
-struct Report {
+struct Findings {
     is_sound: bool,
 }
 
-impl Report {
+impl Findings {
     fn line(&mut self, link: &str, outcome: Result<String, impl std::fmt::Display>) -> Result<()> {
         self.is_sound &= outcome.is_ok();
         Ok(match outcome {
@@ -38,29 +39,29 @@ impl Report {
 }
 
 pub async fn run(home: &Home, selection: &Selection) -> Result<bool> {
-    let mut report = Report { is_sound: true };
-    report
+    let mut findings = Findings { is_sound: true };
+    findings
         .line("runtime folder", home::private_folder(&home.sockets()).map(|()| home.sockets().display().to_string()))?;
-    report.line("grants", grants_file::load(home).map(|grants| format!("{} listed", grants.0.len())))?;
-    for fault in compositions::load_all(&Registry::built_in(&[], true), false, &[home.compositions()]).1 {
-        report.line("compositions", Err(fault))?;
+    findings.line("grants", grants_file::load(home).map(|grants| format!("{} listed", grants.0.len())))?;
+    for fault in compositions::load_all(&setup::built_in_tools(&[], true), false, &[home.compositions()]).1 {
+        findings.line("compositions", Err(fault))?;
     }
     let registrations = if selection.is_empty() { install::registered(home) } else { selection.registrations(home)? };
     let mut can_connect = false;
     if registrations.is_empty() {
-        report.line("host", Err(checks::NOT_INSTALLED))?;
+        findings.line("host", Err(checks::NOT_INSTALLED))?;
     }
     for registration in &registrations {
         let outcome = check_host(home, registration).await;
         can_connect |= outcome.is_ok();
-        report.line(&format!("host for {}", registration.browser), outcome)?;
+        findings.line(&format!("host for {}", registration.browser), outcome)?;
     }
 
     let connected = Live::new(home.clone(), AGENT.to_owned()).connected().await;
     if can_connect && connected.links.is_empty() && connected.problems.is_empty() {
-        report.line("live browser", Err(checks::NOT_RUNNING))?;
+        findings.line("live browser", Err(checks::NOT_RUNNING))?;
     }
-    connected.problems.iter().try_for_each(|problem| report.line("live browser", Err(&problem.message)))?;
+    connected.problems.iter().try_for_each(|problem| findings.line("live browser", Err(&problem.message)))?;
     for link in &connected.links {
         let terms = Terms { navigation_ms: 0, wants_nodes: false };
         let (client, listing) = (&link.browser.client, link.call::<TabsResult>(Request::Tabs, terms).await);
@@ -73,19 +74,19 @@ pub async fn run(home: &Home, selection: &Selection) -> Result<bool> {
                 listing.withheld
             )
         };
-        report.line("live browser", listing.map(describe).map_err(|error| error.message))?;
+        findings.line("live browser", listing.map(describe).map_err(|error| error.message))?;
     }
 
-    let server = Server::new(home.clone(), Options::automation_only(AGENT, BrowserOptions::default()), false)?;
+    let server = setup::server(home.clone(), Options::automation_only(AGENT, BrowserOptions::default()), false)?;
     match server.browsers.goto(GotoInput { url: Some(urls::BLANK.to_owned()), ..GotoInput::default() }).await {
         // The live lane works without it.
         Err(error) if error.message.contains(NONE_INSTALLED) => say!("note  automation browser: {NONE_INSTALLED}")?,
-        opened => report.line(
+        opened => findings.line(
             "automation browser",
             opened.map(|_| "started, and opened a tab".to_owned()).map_err(|error| error.message),
         )?,
     }
-    Ok(report.is_sound)
+    Ok(findings.is_sound)
 }
 
 async fn check_host(home: &Home, registration: &Registration) -> Result<String> {
@@ -104,7 +105,7 @@ async fn check_host(home: &Home, registration: &Registration) -> Result<String> 
 async fn host_version(program: &Path) -> Result<String> {
     let sockets = tempfile::tempdir()?;
     let mut command = tokio::process::Command::new(program);
-    command.arg("chrome-extension://doctor/").env(bridge::PRIVATE_FOLDER_VARIABLE, sockets.path()).kill_on_drop(true);
+    command.arg("chrome-extension://doctor/").env(variables::PRIVATE_FOLDER, sockets.path()).kill_on_drop(true);
     let mut host = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
     let (mut input, mut output) = host.stdin.take().zip(host.stdout.take()).context("the host has pipes")?;
     let run = BrowserRun { profile: AGENT.to_owned(), run: AGENT.to_owned() };

@@ -1,6 +1,7 @@
 //! The operator's commands. Each gives whether it succeeded.
 
-pub mod call;
-pub mod check;
-pub mod doctor;
-pub mod sites;
+mod call;
+mod check;
+pub mod cli;
+mod doctor;
+mod sites;

@@ -6,9 +6,9 @@ use anyhow::{Result, ensure};
 use tablane_shared::grants::{Access, Grant, GrantEdit, Grants, Site};
 
 use crate::browsers::live::{Connected, Live};
-use crate::cli::say;
-use crate::grants_file;
-use crate::home::Home;
+use crate::store::grants_file;
+use crate::system::home::Home;
+use crate::system::output::say;
 
 fn meaning(access: Access) -> &'static str {
     match access {

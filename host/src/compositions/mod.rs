@@ -2,6 +2,7 @@
 
 mod check;
 mod grammar;
+pub mod keeper;
 mod run;
 mod source;
 #[cfg(test)]
@@ -182,4 +183,13 @@ fn parse(path: &Path, text: &str, tools: &Registry) -> Result<Vec<Composition>, 
     let file: grammar::File = toml::from_str(&source.toml)
         .map_err(|error| at(error.span().unwrap_or_default().start, error.message().to_owned()))?;
     check::file(file, source.summary.as_deref(), tools).map_err(|(offset, cause)| at(offset, cause))
+}
+
+/// Adds them to the registry, with the tools that find and call the deferred ones.
+pub fn register(registry: &mut Registry, compositions: Vec<Composition>, defer: bool) {
+    if !compositions.is_empty() {
+        registry.add(compositions.into_iter().map(|composition| composition.into_tool(defer)));
+        let deferred = registry.all().iter().filter(|tool| tool.offer == Offer::Deferred);
+        registry.add(keeper::tools(&deferred.map(|tool| tool.name.as_str()).collect::<Vec<_>>()));
+    }
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use serde_json::{Value, json};
+use tablane_shared::calls::render::Text;
 use tablane_shared::error::{Effect, ErrorCode, Retry, ToolError, ToolResult};
-use tablane_shared::render::Text;
 
 use super::{Composition, Expression, Node};
 use crate::tools::{Context, Reply};
@@ -102,9 +102,9 @@ fn failure(done: &[Step], failed: &[Step], nodes: &[Node]) -> Option<(String, To
     let could_pass_later =
         !matches!(error.code, ErrorCode::NavigationFailed | ErrorCode::InvalidArguments | ErrorCode::UrlNotAllowed);
     if step.only_reads && error.effect == Effect::Done && could_pass_later {
-        error
-            .retry
-            .get_or_insert_with(|| Box::new(Retry { tool: node.tool.clone(), arguments: step.arguments.clone() }));
+        error.retry.get_or_insert_with(|| {
+            Box::new(Retry { tab: None, tool: node.tool.clone(), arguments: step.arguments.clone() })
+        });
         error.message.push_str(" The earlier steps are done: do not call the composition again; make the retry call.");
     }
     Some((node.id.clone(), error))

@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::server::Toolset;
+use crate::setup::{self, Toolset};
 
 const GOOD: &str = r#"[[compositions]]
 name = "open"
@@ -27,7 +27,7 @@ input = { kind = "object", fields = [{ name = "url", value = { kind = "param", n
 "#;
 
 thread_local! {
-    static TOOLS: Registry = Registry::built_in(&[Toolset::Core], false);
+    static TOOLS: Registry = setup::built_in_tools(&[Toolset::Core], false);
 }
 
 fn parsed(file: &str, text: &str) -> Result<Vec<Composition>, Fault> {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use directories::BaseDirs;
 
-use crate::bundle::Family;
+use super::bundle::Family;
 
 /// From the home folder.
 pub const FIREFOX_HOSTS: &str = if cfg!(target_os = "macos") {

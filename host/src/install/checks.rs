@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+use super::bundle::Family;
 use super::{Registration, registered};
 use crate::VERSION;
-use crate::bundle::Family;
-use crate::home::Home;
+use crate::system::home::Home;
 
 pub const NOT_INSTALLED: &str =
     "The host manifest is missing: no browser has Tablane registered. Run `tablane install`.";

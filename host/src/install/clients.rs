@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::json;
 
-use crate::cli::say;
-use crate::home::{HOME_VARIABLE, Home};
+use crate::system::home::{HOME_VARIABLE, Home};
+use crate::system::output::say;
 
 pub fn print(program: &Path) -> Result<()> {
     let program = program.to_string_lossy();

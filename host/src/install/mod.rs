@@ -1,6 +1,7 @@
 //! `install` and `uninstall`: the extension's files, the script that starts the bridge, and each browser's registration.
 
 pub mod browsers;
+pub mod bundle;
 pub mod checks;
 mod clients;
 
@@ -13,9 +14,9 @@ use serde::{Deserialize, Serialize};
 use tablane_shared::ids::Lane;
 
 use self::browsers::{KNOWN, Known};
-use crate::bundle::{Family, host_manifest_in};
-use crate::cli::say;
-use crate::home::{self, HOME_VARIABLE, Home};
+use self::bundle::{Family, host_manifest_in};
+use crate::system::home::{self, HOME_VARIABLE, Home};
+use crate::system::output::say;
 
 #[derive(Args, Clone, Default)]
 pub struct Selection {

@@ -1,7 +1,7 @@
 //! The four core tools.
 
 use serde_json::Value;
-use tablane_shared::action::Act;
+use tablane_shared::calls::action::Act;
 use tablane_shared::calls::{
     Action, GotoInput, GotoResult, InteractInput, InteractResult, Mode, ReadInput, ReadResult, ReadSpec, Route,
     TabsResult,
@@ -79,7 +79,7 @@ pub fn require_short_texts(spec: &ReadSpec) -> ToolResult<()> {
     Ok(())
 }
 
-async fn read(context: Context, input: ReadInput) -> ToolResult<ReadResult> {
+pub async fn read(context: Context, input: ReadInput) -> ToolResult<ReadResult> {
     let spec = &input.spec;
     require_short_texts(spec)?;
     require(spec.scope.is_none() || spec.region.is_none(), "Give either scope or region.")?;
@@ -99,7 +99,7 @@ fn add_retry(reply: Reply, mut arguments: Value) -> Reply {
         }
         _ => return reply,
     }
-    let retry = Some(Box::new(Retry { tool: READ.to_owned(), arguments }));
+    let retry = Some(Box::new(Retry { tab: None, tool: READ.to_owned(), arguments }));
     reply.error.clone().map_or(reply, |error| ToolError { retry, ..error }.into())
 }
 

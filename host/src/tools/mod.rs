@@ -3,14 +3,12 @@
 
 pub mod arguments;
 pub mod core;
-mod keeper;
-#[cfg(test)]
-mod manual;
 mod reply;
 pub mod schema;
 
+use std::any::Any;
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
@@ -21,9 +19,9 @@ use tablane_shared::calls::DEFAULT_MAX_TOKENS;
 use tablane_shared::error::{ErrorCode, ToolResult};
 
 pub use self::reply::{Output, Reply, fresh_nonce};
-use crate::compositions::Composition;
-use crate::server::{Locked, Server, Toolset};
-use crate::toolsets;
+use crate::browsers::Browsers;
+use crate::store::files::Folders;
+use crate::system::locks::Locked;
 
 /// Reports how many of how many parts of a call are done.
 pub type Progress = Arc<dyn Fn(usize, usize) -> BoxFuture<'static, ()> + Send + Sync>;
@@ -95,6 +93,10 @@ impl Tool {
         }
     }
 
+    pub fn offered(self, offer: Offer) -> Self {
+        Self { offer, ..self }
+    }
+
     pub fn reading_only(self) -> Self {
         Self { only_reads: true, ..self }
     }
@@ -116,6 +118,7 @@ impl Tool {
     }
 }
 
+#[derive(Default)]
 pub struct Registry {
     tools: Vec<Tool>,
     /// The deferred tools that a search has named.
@@ -123,25 +126,12 @@ pub struct Registry {
 }
 
 impl Registry {
-    pub fn built_in(enabled: &[Toolset], allow_eval: bool) -> Self {
-        let offered = |toolset, tools: Vec<Tool>| {
-            let offer = if enabled.contains(&toolset) { Offer::Listed } else { Offer::Off };
-            tools.into_iter().map(move |tool| Tool { offer, ..tool })
-        };
-        let tools = offered(Toolset::Core, core::tools(allow_eval))
-            .chain(offered(Toolset::Navigation, toolsets::navigation::tools()))
-            .chain(offered(Toolset::Pagemap, toolsets::pagemap::tools()));
-        Self { tools: tools.collect(), revealed: Mutex::default() }
+    pub fn add(&mut self, tools: impl IntoIterator<Item = Tool>) {
+        self.tools.extend(tools);
     }
 
-    pub fn add_compositions(&mut self, compositions: Vec<Composition>, defer: bool) {
-        if !compositions.is_empty() {
-            self.tools.extend(compositions.into_iter().map(|composition| composition.into_tool(defer)));
-            let deferred: Vec<&str> =
-                self.tools.iter().filter(|tool| tool.offer == Offer::Deferred).map(|tool| tool.name.as_str()).collect();
-            let keepers = keeper::tools(&deferred);
-            self.tools.extend(keepers);
-        }
+    pub fn reveal(&self, names: impl Iterator<Item = String>) {
+        self.revealed.locked().extend(names);
     }
 
     /// Any tool, offered or not.
@@ -169,4 +159,14 @@ impl Registry {
             .filter(|tool| tool.offer == Offer::Listed || (with_revealed && revealed.contains(&tool.name)))
             .collect()
     }
+}
+
+/// What one agent's calls share.
+pub struct Server {
+    pub browsers: Browsers,
+    pub tools: Registry,
+    pub upload_folders: Folders,
+    pub allows_eval: bool,
+    /// What the toolsets remember between calls. Only they know its type.
+    pub toolset_memory: OnceLock<Box<dyn Any + Send + Sync>>,
 }

@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 use serde_json::{Value, json};
+use tablane_shared::calls::render::{Render, Text};
 use tablane_shared::calls::{DEFAULT_MAX_TOKENS, GotoResult, InteractResult, MapResult, ReadResult, TabsResult};
 use tablane_shared::error::{ToolError, ToolResult};
 use tablane_shared::json::to_data;
-use tablane_shared::render::{Render, Text};
 use uuid::Uuid;
 
 pub trait Output: Serialize + Render + Send + Sync + 'static {

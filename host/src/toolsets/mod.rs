@@ -6,13 +6,13 @@ pub mod pagemap;
 use std::sync::Mutex;
 
 use tablane_shared::calls::{
-    Action, DialogAnswer, Direction, GotoInput, GotoResult, InteractInput, InteractResult, Page, ReadAfter, ReadInput,
-    Route, ScrollPosition, Step,
+    Action, DialogAnswer, Direction, GotoInput, GotoResult, InteractInput, InteractResult, PageInfo, ReadAfter,
+    ReadInput, ReadResult, ReadSpec, Route, ScrollPosition, Step,
 };
 use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
 use tablane_shared::ids::TabId;
 
-use crate::server::Locked;
+use crate::system::locks::Locked;
 use crate::tools::{Context, core};
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -25,7 +25,7 @@ pub struct TabAddress {
 }
 
 impl TabAddress {
-    pub fn of(page: &Page) -> Self {
+    pub fn of(page: &PageInfo) -> Self {
         Self { route: Route { lane: Some(page.lane), client_id: page.client_id }, id: page.tab_id }
     }
 }
@@ -39,8 +39,24 @@ pub struct State {
 }
 
 impl Context {
+    fn toolsets(&self) -> &State {
+        self.server
+            .toolset_memory
+            .get_or_init(|| Box::new(State::default()))
+            .downcast_ref()
+            .expect("only a State is put there")
+    }
+
+    async fn read(&self, tab: TabAddress, spec: ReadSpec) -> ToolResult<ReadResult> {
+        core::read(self.clone(), ReadInput { tab_id: tab.id, route: tab.route, spec }).await
+    }
+
+    fn default_route(&self) -> Route {
+        Route { lane: Some(self.server.browsers.default_lane()), client_id: None }
+    }
+
     pub fn current_tab(&self) -> Option<TabAddress> {
-        *self.server.toolsets.current.locked()
+        *self.toolsets().current.locked()
     }
 
     pub fn require_current_tab(&self, opener: &str) -> ToolResult<TabAddress> {
@@ -49,23 +65,20 @@ impl Context {
     }
 
     pub fn set_current_tab(&self, tab: Option<TabAddress>) {
-        *self.server.toolsets.current.locked() = tab;
+        *self.toolsets().current.locked() = tab;
     }
 
     /// Navigates a tab, or opens one. A toolset has no tool to answer a dialog with, and was asked to leave the page.
     pub async fn goto(&self, tab: Option<TabAddress>, input: GotoInput) -> ToolResult<GotoResult> {
-        let default = Route { lane: Some(self.server.browsers.default_lane()), client_id: None };
-        let (route, tab_id) = (tab.map_or(default, |tab| tab.route), tab.map(|tab| tab.id));
+        let (route, tab_id) = (tab.map_or(self.default_route(), |tab| tab.route), tab.map(|tab| tab.id));
         core::goto(self.clone(), GotoInput { route, tab_id, on_dialog: Some(DialogAnswer::Accept), ..input }).await
     }
 
     /// Opens a tab. A toolset could not name one whose page is late, so that one is closed again.
     pub async fn open_or_leave_nothing(&self, input: GotoInput) -> ToolResult<GotoResult> {
         let mut opened = self.goto(None, input).await;
-        if let Some(retry) = opened.as_mut().err().and_then(|error| error.retry.take())
-            && let Ok(ReadInput { tab_id, route, .. }) = serde_json::from_value(retry.arguments)
-        {
-            let _ = self.close(TabAddress { route, id: tab_id }).await;
+        if let Some(id) = opened.as_mut().err().and_then(|error| error.retry.take()?.tab) {
+            let _ = self.close(TabAddress { route: self.default_route(), id }).await;
         }
         opened
     }
@@ -73,7 +86,7 @@ impl Context {
     /// Opens a URL in the current tab, or in a new one if there is none, it has gone, or it is the operator's.
     pub async fn open_in_current_tab(&self, url: String) -> ToolResult<GotoResult> {
         let input = GotoInput { url: Some(url), ..GotoInput::default() };
-        let _one_at_a_time = self.server.toolsets.opening.lock().await;
+        let _one_at_a_time = self.toolsets().opening.lock().await;
         if let Some(tab) = self.current_tab() {
             match self.goto(Some(tab), input.clone()).await {
                 Err(error)
@@ -104,7 +117,7 @@ impl Context {
         tab: TabAddress,
         direction: Option<Direction>,
         amount: Option<String>,
-    ) -> ToolResult<(Page, Option<ScrollPosition>, String)> {
+    ) -> ToolResult<(PageInfo, Option<ScrollPosition>, String)> {
         let scrolled =
             self.step(tab, Step { action: Some(Action::Scroll), direction, amount, ..Step::default() }).await?;
         let words = scrolled.receipt.scroll.map_or("Scrolled.".to_owned(), |at| {

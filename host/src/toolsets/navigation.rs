@@ -2,11 +2,9 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tablane_shared::calls::{
-    Direction, GotoInput, GotoResult, History, Mode, ReadInput, ReadResult, ReadSpec, ScrollPosition,
-};
+use tablane_shared::calls::render::{Render, Text};
+use tablane_shared::calls::{Direction, GotoInput, GotoResult, History, Mode, ReadResult, ReadSpec, ScrollPosition};
 use tablane_shared::error::{Effect, ToolResult};
-use tablane_shared::render::{Render, Text};
 
 use super::{Nothing, TabAddress};
 use crate::tools::{Context, Output, Tool};
@@ -111,6 +109,6 @@ async fn show_landing(context: &Context, summary: &str, landed: GotoResult) -> T
 
 async fn picture(context: &Context, tab: TabAddress) -> ToolResult<ReadResult> {
     let spec = ReadSpec { mode: Mode::Screenshot, marks: true, max_tokens: Some(MAP_TOKENS), ..ReadSpec::default() };
-    let read = context.server.browsers.read(ReadInput { tab_id: tab.id, route: tab.route, spec }).await;
+    let read = context.read(tab, spec).await;
     read.map_err(|error| error.with_effect(Effect::Done))
 }

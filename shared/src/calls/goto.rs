@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Dialog, DialogAnswer, Page, ReadAfter, ReadResult, Route};
+use super::{Dialog, DialogAnswer, PageInfo, ReadAfter, ReadResult, Route};
 use crate::ids::TabId;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -51,7 +51,7 @@ pub struct Cookie {
 #[serde(rename_all = "camelCase")]
 pub struct GotoResult {
     #[serde(flatten)]
-    pub page: Page,
+    pub page: PageInfo,
     pub status: Option<u16>,
     pub redirected_from: Option<String>,
     /// False when there was no history entry to go to.

@@ -3,8 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Dialog, DialogAnswer, NavigationSource, Page, ReadAfter, ReadResult, Route};
+use super::{Dialog, DialogAnswer, NavigationSource, PageInfo, ReadAfter, ReadResult, Route};
 use crate::ids::{DocumentId, NodeId, TabId};
+use crate::keys::Modifier;
+use crate::probe::ScrollPosition;
 
 pub const MOST_STEPS: usize = 100;
 
@@ -99,14 +101,6 @@ pub enum Button {
     Right,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub enum Modifier {
-    Alt,
-    Control,
-    Meta,
-    Shift,
-}
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Direction {
@@ -121,7 +115,7 @@ pub enum Direction {
 #[serde(rename_all = "camelCase")]
 pub struct InteractResult {
     #[serde(flatten)]
-    pub page: Page,
+    pub page: PageInfo,
     #[serde(flatten)]
     pub receipt: Receipt,
     pub read: Option<ReadResult>,
@@ -186,14 +180,4 @@ pub struct NewTab {
     pub tab_id: TabId,
     /// Only the origin, for a site without a grant.
     pub url: String,
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct ScrollPosition {
-    pub x: i32,
-    pub y: i32,
-    pub max_x: i32,
-    pub max_y: i32,
-    pub moved: bool,
 }

@@ -3,9 +3,11 @@
 //! A doc comment on an input field is its description in the tool's schema, which every model pays for on every
 //! turn. Fields that explain themselves have none.
 
+pub mod action;
 mod goto;
 mod interact;
 mod read;
+pub mod render;
 mod tabs;
 
 use std::fmt;
@@ -18,8 +20,10 @@ pub use self::interact::*;
 pub use self::read::*;
 pub use self::tabs::*;
 use crate::ids::{ClientId, DocumentId, Lane, TabId};
-use crate::markers::escape_line;
-use crate::reader::clip_to_tokens;
+pub use crate::keys::Modifier;
+pub use crate::probe::{ConsoleMessage, Dialog, DialogKind, DialogState, ScrollPosition};
+use crate::text::markers::escape_line;
+use crate::text::tokens::clip_to_tokens;
 
 // Which browser a call goes to.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -32,7 +36,7 @@ pub struct Route {
 /// The page that a result is about.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Page {
+pub struct PageInfo {
     pub lane: Lane,
     pub client_id: Option<ClientId>,
     pub tab_id: TabId,
@@ -41,7 +45,7 @@ pub struct Page {
     pub document_id: DocumentId,
 }
 
-impl Page {
+impl PageInfo {
     /// The title and URL on one escaped line, clipped so that they leave most of `max_tokens` to the content.
     pub fn heading(&self, max_tokens: usize) -> String {
         let (title, url) = (escape_line(&self.title), escape_line(&self.url));
@@ -57,31 +61,6 @@ impl Page {
 pub struct NavigationSource {
     pub url: String,
     pub document_id: DocumentId,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Dialog {
-    #[serde(rename = "type")]
-    pub kind: DialogKind,
-    pub message: String,
-    pub state: DialogState,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum DialogKind {
-    Alert,
-    Confirm,
-    Prompt,
-    BeforeUnload,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum DialogState {
-    Open,
-    Accepted,
-    Dismissed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -3,9 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Dialog, NavigationSource, Page, Route};
+use super::{Dialog, NavigationSource, PageInfo, Route};
 use crate::ids::{DocumentId, NodeId, TabId};
-use crate::reader::map::PageMap;
+use crate::pagemap::PageMap;
+use crate::probe::ConsoleMessage;
 use crate::reader::{Content, Element};
 
 pub const DEFAULT_MAX_TOKENS: usize = 2000;
@@ -130,7 +131,7 @@ impl ReadAfter {
 #[serde(rename_all = "camelCase")]
 pub struct ReadResult {
     #[serde(flatten)]
-    pub page: Page,
+    pub page: PageInfo,
     pub mode: Mode,
     /// The HTTP status of the document, where its load was seen.
     pub status: Option<u16>,
@@ -155,7 +156,7 @@ pub struct ReadResult {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct MapResult {
     #[serde(flatten)]
-    pub page: Page,
+    pub page: PageInfo,
     pub status: Option<u16>,
     pub loading: Option<bool>,
     #[serde(flatten)]
@@ -172,12 +173,6 @@ pub struct Screenshot {
     /// Base64. It is sent as an image block, not as data.
     #[schemars(skip)]
     pub jpeg: Option<String>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct ConsoleMessage {
-    pub level: String,
-    pub text: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

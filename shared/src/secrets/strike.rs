@@ -8,7 +8,7 @@ use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
-use crate::fold::is_word_character;
+use crate::text::fold::is_word_character;
 
 pub const MASK: &str = "***";
 /// A shorter value is in every text by chance. It is struck only as the parameter that its field sends.

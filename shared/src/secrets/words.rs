@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use crate::fold::{fold, holds_words};
+use crate::text::fold::{fold, holds_words};
 
 /// Stems, found anywhere in a name. One that starts with `=` is found only as a word.
 struct Stems(Vec<(String, bool)>);

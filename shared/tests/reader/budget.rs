@@ -2,6 +2,7 @@
 
 use tablane_shared::error::ErrorCode;
 use tablane_shared::reader::*;
+use tablane_shared::text::tokens::estimate_tokens;
 
 use crate::pages::*;
 
@@ -31,7 +32,7 @@ fn the_main_content_comes_before_the_chrome_which_is_folded() {
 
 #[test]
 fn a_scrolled_page_starts_from_what_is_in_view() {
-    let first = Tab::on(tree_of(Report::scrolled_to(&site(), 401.0 * 20.0))).read(&options(View::Scene, 1000));
+    let first = Tab::on(tree_of(FakeProbe::scrolled_to(&site(), 401.0 * 20.0))).read(&options(View::Scene, 1000));
     assert!(first.body.contains("Paragraph 100 ") && first.body.contains("Paragraph 135 "), "{}", first.body);
     assert!(!first.body.contains("Paragraph 0 "));
 }

@@ -40,7 +40,7 @@ fn a_recycled_record_retires_its_ids() {
             (["Ada, <b>1</b> like", "Bob"], ["Ada, <b>2</b> likes", "Bob"]),
             (["<b>Ada</b> <span>7</span>", "Bob"], ["<b>Ada</b> <span>8</span>", "Bob"]),
             (["Ada", "Ada<b>Jr</b>"], ["Ada<b>Jr</b>", "Bob"]),
-            (["Report", "Bob"], ["Report copy", "Bob"]),
+            (["FakeProbe", "Bob"], ["FakeProbe copy", "Bob"]),
             (["<a href=/1>Open</a>", "Bob"], ["<a href=/2>Open</a>", "Bob"]),
         ] {
             assert!(!survives(&list(shape, before), &list(shape, after)), "{shape}: {before:?} to {after:?}");

@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use base64::prelude::*;
 use tablane_shared::ids::NodeId;
+use tablane_shared::probe::Packed;
 use tablane_shared::reader::*;
 
 const INLINE: [&str; 8] = ["a", "b", "br", "code", "del", "img", "label", "span"];
@@ -14,7 +15,7 @@ const VOID: [&str; 3] = ["br", "img", "input"];
 const LINE_HEIGHT: f32 = 20.0;
 
 #[derive(Default)]
-pub struct Report {
+pub struct FakeProbe {
     nodes: Vec<[f32; 7]>,
     facts: Vec<[f32; 3]>,
     strings: Vec<String>,
@@ -22,7 +23,7 @@ pub struct Report {
     y: f32,
 }
 
-impl Report {
+impl FakeProbe {
     pub fn of(html: &str) -> Self {
         let mut report = Self::default();
         report.html(&format!("<html><body>{html}"));
@@ -106,11 +107,15 @@ impl Report {
 }
 
 pub fn tree_of((numbers, strings): (String, String)) -> FrameTree {
-    FrameTree { key: FrameKey(1), facts: FrameFacts::decode(&numbers, &strings).unwrap(), children: Vec::new() }
+    FrameTree {
+        key: FrameKey(1),
+        facts: FrameFacts::decode(&Packed { numbers, strings }).unwrap(),
+        children: Vec::new(),
+    }
 }
 
 pub fn tree(html: &str) -> FrameTree {
-    tree_of(Report::of(html).pack(0.0))
+    tree_of(FakeProbe::of(html).pack(0.0))
 }
 
 pub fn options(view: View, max_tokens: usize) -> ReadOptions {
@@ -123,7 +128,7 @@ pub fn repeat(count: usize, item: impl Fn(usize) -> String) -> String {
 
 /// A document and its latest snapshot, as one agent reads them.
 pub struct Tab {
-    pub document: Document,
+    pub document: Reader,
     pub snapshot: Rc<Snapshot>,
 }
 
@@ -133,7 +138,7 @@ impl Tab {
     }
 
     pub fn on(tree: FrameTree) -> Self {
-        let mut document = Document::default();
+        let mut document = Reader::default();
         Self { snapshot: document.observe(tree, 0.0), document }
     }
 

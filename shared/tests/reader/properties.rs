@@ -5,8 +5,10 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
-use tablane_shared::markers::{escape, escape_line};
+use tablane_shared::probe::{Handle, Packed};
 use tablane_shared::reader::*;
+use tablane_shared::text::markers::{escape, escape_line};
+use tablane_shared::text::tokens::{clip_to_tokens, estimate_tokens};
 
 use crate::pages::*;
 
@@ -45,7 +47,7 @@ fn steps(pieces: &'static [&str], longest_text: usize) -> impl Strategy<Value = 
 }
 
 fn report(steps: &[Step]) -> (String, String) {
-    let mut report = Report::of("");
+    let mut report = FakeProbe::of("");
     let mut depth = 0;
     for step in steps {
         match step {
@@ -152,7 +154,7 @@ proptest! {
             *place.get_mut(bytes.as_chunks_mut().0) = number.to_le_bytes();
         }
         for bytes in [&bytes[..], &bytes[..noise.len().min(bytes.len())], &noise] {
-            match FrameFacts::decode(&BASE64_STANDARD.encode(bytes), &strings) {
+            match FrameFacts::decode(&Packed { numbers: BASE64_STANDARD.encode(bytes), strings: strings.clone() }) {
                 Ok(facts) => {
                     let mut tab = Tab::on(FrameTree { key: FrameKey(1), facts, children: Vec::new() });
                     prop_assert!(!all_reads(&mut tab, "tea").last().unwrap().truncated);

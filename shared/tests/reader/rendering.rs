@@ -1,5 +1,6 @@
 //! What a whole scene looks like.
 
+use tablane_shared::probe::Handle;
 use tablane_shared::reader::*;
 
 use crate::pages::*;

@@ -1,5 +1,6 @@
 //! The views beside the scene: text, regions, changes and queries; and the signs that a read reports.
 
+use tablane_shared::probe::Handle;
 use tablane_shared::reader::*;
 
 use crate::pages::*;
@@ -94,7 +95,7 @@ fn a_match_in_a_huge_text_is_an_excerpt() {
 #[test]
 fn barriers_are_named_and_mentions_of_them_are_not() {
     let story = repeat(30, |_| format!("<p>{SENTENCE}</p>"));
-    let login = "<form><input title=User><input type=password :secret></form>";
+    let login = "<form><input title=User><input type=password></form>";
     for (html, barrier) in [
         (login.to_owned(), Some(Barrier::Login)),
         (format!("{story}<dialog :modal>{login}</dialog>"), Some(Barrier::Login)),
@@ -113,10 +114,11 @@ fn barriers_are_named_and_mentions_of_them_are_not() {
 #[test]
 fn unfinished_pages_and_partial_lists_are_noticed() {
     let story = repeat(5, |_| format!("<p>{SENTENCE}</p>"));
-    let looks_unfinished = |extra: &str| Tab::new(&format!("{story}{extra}")).snapshot.looks_unfinished();
+    let looks_unfinished =
+        |extra: &str| tablane_shared::reader::looks_unfinished(&Tab::new(&format!("{story}{extra}")).snapshot);
     assert!(!looks_unfinished(""));
     assert!(["<p>Loading…</p>", "<main></main>", "<div aria-busy=true></div>"].into_iter().all(looks_unfinished));
-    assert!(Tab::new("<div></div>").snapshot.looks_unfinished());
+    assert!(tablane_shared::reader::looks_unfinished(&Tab::new("<div></div>").snapshot));
     let loads_more =
         |size| Tab::new(&format!("<ul><li aria-setsize={size}>a</li><li>b</li></ul>")).whole(View::Scene).loads_more;
     assert!(loads_more(90) && !loads_more(2));
@@ -139,4 +141,16 @@ fn a_query_puts_a_chosen_option_before_one_that_is_only_offered() {
     };
     let found = Tab::new(&repeat(20, row)).query("shipped").body;
     assert!(found.lines().next().unwrap().contains("Order 7"), "{found}");
+}
+
+#[test]
+fn the_snapshots_of_an_agent_that_has_gone_are_let_go() {
+    let mut tab = Tab::new(&repeat(200, |at| format!("<p>{at} {SENTENCE}</p><button>Keep {at}</button>")));
+    let (id, cursor) = (tab.id("Keep 7"), tab.read(&options(View::Scene, 200)).cursor.unwrap());
+    tab.document.release("another");
+    assert!(tab.document.resume(&cursor, &options(View::Scene, 200)).is_ok());
+    tab.document.release("agent");
+    assert_eq!(std::rc::Rc::strong_count(&tab.snapshot), 1);
+    tab.becomes(&repeat(200, |at| format!("<p>{at} {SENTENCE}</p><button>Keep {at}</button>")));
+    assert_eq!(tab.id("Keep 7"), id);
 }

@@ -10,5 +10,6 @@ pub mod peers;
 pub mod soak;
 pub mod stress;
 pub mod tasks;
+pub mod token_costs;
 pub mod tools;
 pub mod wpt;

@@ -1,6 +1,7 @@
 //! Eight agents on two browsers, while bridges and agents are killed at random.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 use std::time::Duration;
 

@@ -10,8 +10,8 @@ use tokio::process::Command;
 
 use super::Settings;
 use super::process::Scratch;
-use crate::bundle::Family;
-use crate::home;
+use crate::install::bundle::Family;
+use crate::system::home;
 
 const FLAGS: &[&str] = &[
     "--remote-debugging-pipe",

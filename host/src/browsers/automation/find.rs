@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use crate::bundle::Family;
 use crate::install::browsers::KNOWN;
+use crate::install::bundle::Family;
 
 const VARIABLE: &str = "TABLANE_BROWSER";
 pub const NONE_INSTALLED: &str = "no browser was found. Install Chrome, Chromium, Edge or Firefox (not as a Snap or \

@@ -13,9 +13,9 @@ use tokio::process::Command;
 
 use super::Settings;
 use super::process::Scratch;
-use crate::bundle::Family;
-use crate::home;
 use crate::install::browsers::FIREFOX_HOSTS;
+use crate::install::bundle::Family;
+use crate::system::home;
 
 /// The host name of the add-on's own pages, which Firefox would otherwise draw at random.
 const ADD_ON_HOST: &str = "7ab1a9e0-0000-4000-8000-000000000001";

@@ -16,11 +16,11 @@ use tablane_shared::ids::TabId;
 
 use self::process::{Process, Scratch};
 use super::link::Link;
-use crate::bundle::Family;
-use crate::files::Folders;
-use crate::home::Home;
-use crate::server::Locked;
-use crate::socket;
+use crate::install::bundle::Family;
+use crate::store::files::Folders;
+use crate::system::home::Home;
+use crate::system::locks::Locked;
+use crate::system::socket;
 
 /// Far above the small ids of Firefox's tabs, and short to write.
 const FIRST_TAB_ID: i64 = 100_001;

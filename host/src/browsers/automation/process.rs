@@ -10,8 +10,8 @@ use tempfile::TempDir;
 use tokio::process::{Child, Command};
 
 use super::Settings;
-use crate::bundle::{Family, host_manifest_in};
-use crate::{bridge, home};
+use crate::install::bundle::{Family, host_manifest_in};
+use crate::system::{home, variables};
 
 const PREFIX: &str = "tablane-";
 const LOCK: &str = "in-use";
@@ -58,9 +58,7 @@ impl Scratch {
         let log = File::create(self.at("browser.log"))?;
         let mut command = Command::new(program);
         command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).env("TMPDIR", self.folder.path());
-        command
-            .env(bridge::PRIVATE_FOLDER_VARIABLE, self.sockets())
-            .env(bridge::FILES_VARIABLE, to_text(&settings.files));
+        command.env(variables::PRIVATE_FOLDER, self.sockets()).env(variables::FILES, to_text(&settings.files));
         // Firefox is given another home folder, and the bridge must still find the log.
         command.env(home::HOME_VARIABLE, settings.home.data());
         Ok(command)

@@ -3,19 +3,19 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use tablane_shared::calls::render::{Render, Text};
 use tablane_shared::calls::{
     Action, Change, Dialog, DialogAnswer, Direction, GotoInput, History, InteractInput, InteractResult, ReadAfter,
-    ReadInput, ReadSpec, Step,
+    ReadSpec, Step,
 };
 use tablane_shared::error::{ErrorCode, ToolResult};
 use tablane_shared::ids::NodeId;
 use tablane_shared::json::{to_data, to_text};
-use tablane_shared::markers::{escape_line, wrap};
-use tablane_shared::render::{Render, Text};
+use tablane_shared::text::markers::{escape_line, wrap};
 
 use super::invalid;
 use super::tabs::{self, State};
-use crate::server::Locked;
+use crate::system::locks::Locked;
 use crate::tools::{Context, Output, Reply, core, fresh_nonce};
 use crate::toolsets::{Nothing, TabAddress};
 
@@ -53,9 +53,22 @@ pub struct FormInput {
     fields: Vec<ActionInput>,
 }
 
+impl Verb {
+    /// The core's action, and the words for having done it.
+    fn meaning(self) -> (Action, &'static str) {
+        match self {
+            Self::Click => (Action::Click, "Clicked"),
+            Self::Hover => (Action::Hover, "Hovered"),
+            Self::Type => (Action::Fill, "Typed into"),
+            Self::Select => (Action::Select, "Selected in"),
+            Self::PressKey => (Action::Press, "Pressed a key on"),
+        }
+    }
+}
+
 impl ActionInput {
     fn step(&self) -> ToolResult<Step> {
-        let action = [Action::Click, Action::Hover, Action::Fill, Action::Select, Action::Press][self.action as usize];
+        let (action, _) = self.action.meaning();
         if self.value.is_none() && !matches!(self.action, Verb::Click | Verb::Hover) {
             return invalid(format!("The action on ref {} needs a value.", self.reference));
         }
@@ -71,11 +84,7 @@ impl ActionInput {
 
     /// It never repeats what was typed.
     fn description(&self) -> String {
-        format!(
-            "{} [{}]",
-            ["Clicked", "Hovered", "Typed into", "Selected in", "Pressed a key on"][self.action as usize],
-            self.reference
-        )
+        format!("{} [{}]", self.action.meaning().1, self.reference)
     }
 }
 
@@ -221,13 +230,16 @@ pub struct ScrollInput {
 }
 
 pub async fn scroll_page(context: Context, ScrollInput { direction, amount }: ScrollInput) -> ToolResult<State> {
-    let most = tablane_shared::action::MOST_SCROLL_PIXELS;
+    let most = tablane_shared::calls::action::MOST_SCROLL_PIXELS;
     if amount.as_deref().is_some_and(|amount| {
         !["page", "half"].contains(&amount) && !amount.parse::<u32>().is_ok_and(|pixels| pixels <= most)
     }) {
         return invalid(format!("amount is page, half, or 0 to {most} pixels."));
     }
-    let direction = [Direction::Up, Direction::Down][direction as usize];
+    let direction = match direction {
+        Vertical::Up => Direction::Up,
+        Vertical::Down => Direction::Down,
+    };
     let (page, _, description) = context.scroll(tabs::current(&context).await?, Some(direction), amount).await?;
     Ok(State::of(&context, page, Some(description)))
 }
@@ -258,6 +270,6 @@ pub async fn wait_for(context: Context, WaitInput { text, text_gone, timeout }: 
     };
     core::require_short_texts(&spec)?;
     let tab = tabs::current(&context).await?;
-    let read = context.server.browsers.read(ReadInput { tab_id: tab.id, route: tab.route, spec }).await?;
+    let read = context.read(tab, spec).await?;
     Ok(State::of(&context, read.page, Some(description.to_owned())))
 }

@@ -6,16 +6,14 @@ use std::time::{Duration, Instant};
 use futures::{StreamExt, stream};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tablane_shared::calls::{
-    GotoInput, LEAST_MAX_TOKENS, MOST_MAX_TOKENS, MapResult, Mode, ReadInput, ReadResult, ReadSpec,
-};
+use tablane_shared::calls::render::{Render, Text};
+use tablane_shared::calls::{GotoInput, LEAST_MAX_TOKENS, MOST_MAX_TOKENS, MapResult, Mode, ReadResult, ReadSpec};
 use tablane_shared::error::{ToolError, ToolResult};
-use tablane_shared::markers::escape_line;
-use tablane_shared::reader::map::{Hint, MapOptions, Wish};
-use tablane_shared::render::{Render, Text};
+use tablane_shared::pagemap::{MapOptions, TaskHint, Wish};
+use tablane_shared::text::markers::escape_line;
 
 use super::{invalid, require_web_url, tabs};
-use crate::server::Locked;
+use crate::system::locks::Locked;
 use crate::tools::{Context, Output};
 use crate::toolsets::TabAddress;
 
@@ -38,7 +36,7 @@ pub struct MapInput {
     /// http(s). Omit for the current page
     url: Option<String>,
     /// What to favour: links, text and specs, buying, fields, or a balance
-    task_hint: Option<Hint>,
+    task_hint: Option<TaskHint>,
     /// About 1500 (the default), 3000 or 12000 tokens of content
     detail_level: Option<DetailLevel>,
     /// Overrides detail_level; held to 100..50000
@@ -51,7 +49,11 @@ pub struct MapInput {
 
 impl MapInput {
     fn options(self, with_refs: bool) -> MapOptions {
-        let by_level = [1500, 3000, 12_000][self.detail_level.unwrap_or_default() as usize];
+        let by_level = match self.detail_level.unwrap_or_default() {
+            DetailLevel::Compact => 1500,
+            DetailLevel::Standard => 3000,
+            DetailLevel::Verbose => 12_000,
+        };
         MapOptions {
             content_tokens: self
                 .max_content_tokens
@@ -95,7 +97,7 @@ pub async fn take_screenshot(
 ) -> ToolResult<ReadResult> {
     let tab = tabs::current(&context).await?;
     let spec = ReadSpec { mode: Mode::Screenshot, full_page, cursor, ..ReadSpec::default() };
-    context.server.browsers.read(ReadInput { tab_id: tab.id, route: tab.route, spec }).await
+    context.read(tab, spec).await
 }
 
 /// The latest maps of batches, the most recently used first. They hold no refs, and any action empties it.

@@ -3,14 +3,14 @@
 use futures::future::join_all;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tablane_shared::calls::{Cookie, GotoInput, Page, Route};
+use tablane_shared::calls::render::{Render, Text};
+use tablane_shared::calls::{Cookie, GotoInput, PageInfo, Route};
 use tablane_shared::error::{ErrorCode, ToolResult};
 use tablane_shared::ids::Lane;
-use tablane_shared::markers::escape_line;
-use tablane_shared::render::{Render, Text};
+use tablane_shared::text::markers::escape_line;
 
 use super::{Memory, OPENER, invalid, require_web_url};
-use crate::server::Locked;
+use crate::system::locks::Locked;
 use crate::tools::{Context, Output};
 use crate::toolsets::{Nothing, TabAddress};
 
@@ -20,7 +20,7 @@ const FIRST_NAME: &str = "default";
 
 impl Context {
     pub(super) fn memory(&self) -> &Memory {
-        &self.server.toolsets.pagemap
+        &self.toolsets().pagemap
     }
 
     pub(super) fn expire_refs(&self, tab: TabAddress) {
@@ -92,7 +92,7 @@ pub async fn current(context: &Context) -> ToolResult<TabAddress> {
 pub struct State {
     pub description: Option<String>,
     #[serde(flatten)]
-    pub page: Page,
+    pub page: PageInfo,
     pub refs_expired: bool,
 }
 
@@ -108,7 +108,7 @@ impl Render for State {
 }
 
 impl State {
-    pub fn of(context: &Context, page: Page, description: Option<String>) -> Self {
+    pub fn of(context: &Context, page: PageInfo, description: Option<String>) -> Self {
         let refs_expired = context.memory().mapped.locked().get(&page.tab_id) != Some(&page.document_id);
         Self { description, page, refs_expired }
     }

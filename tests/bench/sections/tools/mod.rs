@@ -4,10 +4,9 @@ mod cases;
 
 use tablane_tests::{Agent, Browser, Lane, Lease, Site, Tab, Value, json};
 
-use crate::Options;
 use crate::corpus::{Corpus, Page};
 use crate::measure::{Samples, attempt, timed};
-use crate::report;
+use crate::{Options, report};
 
 const SAMPLES: usize = 3;
 

@@ -1,0 +1,10 @@
+//! What every call is served under: the lane, the grants, the agents, the operator and the known secrets.
+
+pub mod access;
+pub mod agents;
+pub mod call;
+pub mod connection;
+pub mod grants;
+pub mod operator;
+pub mod running;
+pub mod secrets;

@@ -1,0 +1,67 @@
+//! The one wrapper around every call: pause, cancellation, the effect of a failure, and the reply.
+
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
+use tablane_shared::json::{to_raw, to_text};
+use tablane_shared::secrets::{Secret, Thoroughness, strike_data};
+use tablane_shared::wire::{self, AgentId, CallId, FromExtension, Request};
+use wasm_bindgen_futures::spawn_local;
+
+use crate::browser::time::first;
+use crate::context::call::Call;
+use crate::context::{agents, connection, operator, running, secrets};
+use crate::tools::{act, goto, list, read};
+
+pub fn start(agent: AgentId, id: CallId, call: &RawValue) {
+    let wire::Call { terms, mut request } = match serde_json::from_str(call.get()) {
+        Ok(call) => call,
+        Err(error) => {
+            let result = Err(ErrorCode::InvalidArguments.because(format!("The call is malformed: {error}")));
+            return connection::send(&FromExtension::Reply { agent, id, origin: None, result });
+        }
+    };
+    let stopped = running::begin(agent, id);
+    spawn_local(async move {
+        let call = Call::new(agents::name_of(agent), terms, request.tab_id().copied());
+        let label = request.label();
+        let stopped = async { stopped.await.ok().map(Err) };
+        // A call whose agent is gone gets no reply: the ids may already mean another agent's call.
+        let Some(result) = first(stopped, async { Some(serve(&call, request).await) }).await else { return };
+        running::end(agent, id);
+        let origin = call.origin();
+        let result = result.map_err(|error: ToolError| error.with_effect(call.effect()));
+        let result = without_secrets(result, &secrets::concerning(call.tab.get(), origin.as_deref()));
+        let outcome = result.as_ref().err().map(|error| error.code);
+        connection::send(&FromExtension::Reply { agent, id, origin: origin.clone(), result });
+        operator::note_activity(call.agent, label, origin, outcome);
+    });
+}
+
+async fn serve(call: &Call, request: Request) -> ToolResult<Box<RawValue>> {
+    if operator::is_paused() {
+        return Err(running::paused());
+    }
+    Ok(match request {
+        Request::Tabs => to_raw(&list::run(call).await?),
+        Request::Page(tab_id) => to_raw(&read::page_of(call, tab_id).await?),
+        Request::Goto(input) => to_raw(&goto::run(call, input).await?),
+        Request::Map(tab_id, options) => to_raw(&read::map(call, tab_id, &options).await?),
+        Request::Read(input) => to_raw(&read::run(call, input).await?),
+        Request::Interact(input, uploads) => to_raw(&act::run(call, input, uploads).await?),
+    })
+}
+
+/// The one way out of the browser for a page's words.
+fn without_secrets(result: ToolResult<Box<RawValue>>, known: &[Secret]) -> ToolResult<Box<RawValue>> {
+    fn struck<T: DeserializeOwned>(json: &str, known: &[Secret]) -> T {
+        let mut data = serde_json::from_str(json).expect("it was just written");
+        strike_data(&mut data, known, Thoroughness::Page);
+        serde_json::from_str(&to_text(&data)).expect("only its strings have changed")
+    }
+    match result {
+        _ if known.is_empty() => result,
+        Ok(data) => Ok(struck(data.get(), known)),
+        Err(error) => Err(struck(&to_text(&error), known)),
+    }
+}

@@ -1,0 +1,63 @@
+//! Waits for the requests, timers and mutations that a load or an action set off.
+
+use tablane_shared::error::ToolResult;
+use tablane_shared::probe::commands::{ReadActivity, RunOverdue};
+use tablane_shared::probe::{PageActivity, Work};
+
+use crate::browser::time::{Deadline, sleep};
+use crate::tabs::Tab;
+use crate::tabs::probe::Probe;
+
+/// The requests that can change what a page shows.
+const SHAPING_REQUESTS: &[&str] = &["xmlhttprequest", "script", "stylesheet", "sub_frame"];
+/// A page that mutates in this many frames running is not waited for any longer.
+const MOST_BUSY_FRAMES: u32 = 10;
+const LOOK_AGAIN_MS: u32 = 20;
+
+/// What to wait for, and until when.
+pub struct Patience {
+    /// Requests after this one in the tab's log count.
+    pub after_request: u32,
+    pub mutations_before: u32,
+    pub for_requests: Deadline,
+    pub for_timers: Deadline,
+    /// Whether to let the page draw even if it shows no sign of reacting.
+    pub for_a_frame: bool,
+}
+
+/// The page's last report, and whether all had ended.
+pub async fn wait_until_quiet(tab: &Tab, probe: &Probe, patience: &Patience) -> ToolResult<(PageActivity, bool)> {
+    let (mut mutations, mut busy_frames) = (patience.mutations_before, 0);
+    let is_fetching = || tab.state().network.is_running(SHAPING_REQUESTS, patience.after_request);
+    let mut awaits_frame = patience.for_a_frame;
+    loop {
+        let was_fetching = is_fetching();
+        let activity: PageActivity = probe.call(ReadActivity { after_frame: awaits_frame }).await?;
+        let has_drawn = std::mem::replace(&mut awaits_frame, true);
+        let mutated = std::mem::replace(&mut mutations, activity.mutations) != activity.mutations;
+        let fetching = was_fetching || is_fetching() || activity.work.as_ref().is_some_and(Work::has_requests);
+        let next_due = activity.next_due_ms().filter(|ms| *ms < patience.for_timers.left_ms());
+        if activity.leaves {
+            return Ok((activity, false));
+        } else if fetching && !patience.for_requests.passed() {
+            let answered =
+                |state: &crate::tabs::TabState| !state.network.is_running(SHAPING_REQUESTS, patience.after_request);
+            // The page's own count can be ahead of the browser's events.
+            if is_fetching() {
+                tab.wait(patience.for_requests, answered).await?;
+            } else if activity.hidden {
+                sleep(LOOK_AGAIN_MS).await;
+            }
+        } else if let Some(ms) = next_due {
+            sleep(if activity.hidden { ms.max(LOOK_AGAIN_MS) } else { ms }).await;
+            if activity.hidden {
+                probe.send(RunOverdue {});
+            }
+        } else if mutated && busy_frames < MOST_BUSY_FRAMES {
+            busy_frames += 1;
+        } else if has_drawn || activity.work.as_ref().is_some_and(|work| work.sees_all) {
+            let timers_left = activity.animation_ms > 0.0 || activity.work.as_ref().is_some_and(|work| !work.is_idle());
+            return Ok((activity, !(fetching || mutated || timers_left)));
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Many pages fetch their styles, frames or content after DOMContentLoaded. A first look waits briefly for those.
+
+use tablane_shared::error::ToolResult;
+use tablane_shared::probe::Work;
+use tablane_shared::reader::looks_unfinished;
+
+use super::activity::{self, Patience};
+use super::frames::{Observed, OpenPage};
+use crate::browser::requests::FETCH;
+use crate::browser::time::Deadline;
+use crate::tabs::TabState;
+
+/// How long the first look waits, and how long if the page shows next to nothing meanwhile.
+const LOAD_REQUESTS_MS: u32 = 1000;
+const UNFINISHED_MS: u32 = 3000;
+const SOON_MS: f64 = 1000.0;
+
+pub struct Load<'a> {
+    pub page: OpenPage<'a>,
+    pub is_first: bool,
+    pub lacks_styles: bool,
+}
+
+impl Load<'_> {
+    /// Looks again once what was missing has come. Also says whether more is still on its way.
+    pub async fn complete(&self, mut observed: Observed, deadline: Deadline) -> ToolResult<(Observed, bool)> {
+        let for_requests = deadline.at_most(if self.is_first { LOAD_REQUESTS_MS } else { 0 });
+        // What came during the look may have been missed, and a frame's own frames are known only once it is read.
+        while !for_requests.passed() && (!self.has_all_parts(&self.page.tab.state()) || self.has_missed(&observed)) {
+            self.page.tab.wait(for_requests, |state| self.has_all_parts(state)).await?;
+            observed = self.page.observe().await?;
+        }
+        let has_work =
+            observed.work.as_ref().is_some_and(|work| !work.is_idle()) || self.is_running(&[FETCH, "script"]);
+        let (for_requests, for_timers) = match self.is_first {
+            true if has_work && looks_unfinished(&observed.snapshot) => {
+                (deadline.at_most(UNFINISHED_MS), deadline.at_most(UNFINISHED_MS / 2))
+            }
+            true if self.is_fetching(&observed) => (for_requests, Deadline::after(0)),
+            _ => {
+                let is_leaving = self.page.tab.state().navigation.is_pending() && looks_unfinished(&observed.snapshot);
+                let loading = is_leaving || self.expects_more(&observed);
+                return Ok((observed, loading));
+            }
+        };
+        let patience = Patience {
+            after_request: 0,
+            mutations_before: observed.page.mutations,
+            for_requests,
+            for_timers,
+            for_a_frame: true,
+        };
+        let (activity, _) = activity::wait_until_quiet(self.page.tab, self.page.probe, &patience).await?;
+        let observed = self.page.observe().await?;
+        let loading = self.expects_more(&observed) || activity.leaves || self.page.tab.state().navigation.is_pending();
+        Ok((observed, loading))
+    }
+
+    fn has_all_parts(&self, state: &TabState) -> bool {
+        state.loading_frames.is_empty() && !(self.lacks_styles && state.network.is_running(&["stylesheet"], 0))
+    }
+
+    fn has_missed(&self, observed: &Observed) -> bool {
+        self.page.tab.state().last_part_came_at > observed.page.at
+    }
+
+    fn is_running(&self, kinds: &[&str]) -> bool {
+        self.page.tab.state().network.is_running(kinds, 0)
+    }
+
+    fn is_fetching(&self, observed: &Observed) -> bool {
+        self.is_running(&[FETCH]) || observed.work.as_ref().is_some_and(Work::has_requests)
+    }
+
+    fn expects_more(&self, observed: &Observed) -> bool {
+        let is_due = self.is_first && observed.work.as_ref().is_some_and(|work| work.has_timeout_within(SOON_MS));
+        is_due || self.is_fetching(observed) || !self.page.tab.state().loading_frames.is_empty()
+    }
+}

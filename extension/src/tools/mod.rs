@@ -1,0 +1,6 @@
+//! One module for each core tool.
+
+pub mod act;
+pub mod goto;
+pub mod list;
+pub mod read;

@@ -1,0 +1,124 @@
+//! The `console` and `network` reads.
+
+use std::rc::Rc;
+
+use futures::future::join_all;
+use tablane_shared::calls::{ConsoleMessage, NetworkRequest, ReadResult, ReadSpec};
+use tablane_shared::error::{ErrorCode, ToolResult};
+use tablane_shared::grants::Access;
+use tablane_shared::probe::ConsoleLog;
+use tablane_shared::probe::commands::ReadConsole;
+use tablane_shared::reader::Content;
+use tablane_shared::text::fold::fold;
+use tablane_shared::text::markers::escape_line;
+use tablane_shared::text::tokens::{clip_to_tokens, estimate_tokens};
+use tablane_shared::urls;
+
+use crate::browser::time::Deadline;
+use crate::context::{access, connection, secrets};
+use crate::page::look::Look;
+use crate::tabs::Tab;
+use crate::tabs::probe::Probe;
+
+const FRAME_ANSWER_MS: u32 = 2000;
+const CURSOR_PREFIX: &str = "log";
+/// For the cursor, and for the line on dropped entries.
+const NOTES_TOKENS: usize = 30;
+
+pub async fn add_console(
+    tab: &Tab,
+    look: &Look,
+    spec: &ReadSpec,
+    max_tokens: usize,
+    mut result: ReadResult,
+) -> ToolResult<ReadResult> {
+    let is_granted =
+        |probe: &Probe| probe.origin.as_deref().is_some_and(|origin| access::permits_site(origin, Access::Read));
+    let mut probes: Vec<_> = tab
+        .state()
+        .probes
+        .clone()
+        .into_iter()
+        .filter(|(key, probe)| *key == look.top.key || is_granted(probe))
+        .collect();
+    probes.sort_by(|(a, _), (b, _)| (*a != look.top.key, &a.0).cmp(&(*b != look.top.key, &b.0)));
+    let deadline = Deadline::after(FRAME_ANSWER_MS);
+    let ask = async |(_, probe): &(_, Rc<Probe>)| probe.call_by(deadline, ReadConsole {}).await;
+    let logs: Vec<ConsoleLog> = join_all(probes.iter().map(ask)).await.into_iter().flatten().flatten().collect();
+    secrets::learn_passwords(tab.id, &look.top.url, logs.iter().flat_map(|log| log.passwords.clone()).collect());
+    let dropped = logs.iter().map(|log| log.dropped).fold(0, usize::saturating_add);
+    let masked =
+        |message: ConsoleMessage| ConsoleMessage { text: urls::text_without_credentials(&message.text), ..message };
+    let messages = logs.into_iter().flat_map(|log| log.messages).map(masked);
+    let line = |message: &ConsoleMessage| format!("{}: {}", message.level, message.text);
+    result.messages = Some(page(messages, line, dropped, spec, max_tokens, &mut result.content)?);
+    Ok(result)
+}
+
+pub fn add_network(tab: &Tab, spec: &ReadSpec, max_tokens: usize, mut result: ReadResult) -> ToolResult<ReadResult> {
+    let (requests, dropped) = (tellable_requests(tab, 0).into_iter(), tab.state().network.dropped);
+    result.requests = Some(page(requests, request_line, dropped, spec, max_tokens, &mut result.content)?);
+    Ok(result)
+}
+
+/// The tab's requests after that one, as an agent may be told them.
+pub fn tellable_requests(tab: &Tab, after: u32) -> Vec<NetworkRequest> {
+    let may_tell = |initiator: &String| !connection::is_live() || access::permits_site(initiator, Access::Read);
+    let log = &tab.state().network;
+    let entries =
+        log.entries.iter().filter(|entry| entry.serial > after && entry.initiator.as_ref().is_none_or(may_tell));
+    let tellable = |request: &NetworkRequest| NetworkRequest {
+        url: urls::without_credentials(&access::tellable(&request.url)),
+        ..request.clone()
+    };
+    entries.map(|entry| tellable(&entry.request)).collect()
+}
+
+pub fn request_line(request: &NetworkRequest) -> String {
+    let outcome = match (request.status, &request.error) {
+        (Some(status @ 400..), _) => format!("{status} failed"),
+        (_, Some(error)) => format!("{error} failed"),
+        (Some(status), None) => status.to_string(),
+        (None, None) => "pending".to_owned(),
+    };
+    let took = request.duration_ms.map(|ms| format!(" {ms}ms")).unwrap_or_default();
+    format!("{} {} {outcome} {}{took}", request.method, request.url, request.kind)
+}
+
+/// The entries that match the query and fit the budget, oldest first.
+fn page<T>(
+    entries: impl Iterator<Item = T>,
+    line_of: impl Fn(&T) -> String,
+    dropped: usize,
+    spec: &ReadSpec,
+    max_tokens: usize,
+    content: &mut Content,
+) -> ToolResult<Vec<T>> {
+    let position = |cursor: &str| cursor.strip_prefix(CURSOR_PREFIX)?.parse::<usize>().ok();
+    let not_ours = || ErrorCode::StaleCursor.because("That cursor is not from this log. Read it again without one.");
+    let start = spec.cursor.as_deref().map_or(Ok(0), |cursor| position(cursor).ok_or_else(not_ours))?;
+    let query = spec.query.as_deref().map(fold).unwrap_or_default();
+    let room = max_tokens.saturating_sub(NOTES_TOKENS).max(10);
+    let (mut lines, mut kept, mut spent) = (Vec::new(), Vec::new(), 0);
+    if dropped > start {
+        lines.push(format!("({dropped} earlier entries are no longer kept)"));
+    }
+    // Positions count the dropped entries too, so a cursor holds while the buffer moves on.
+    for (position, entry) in (dropped..).zip(entries).filter(|(position, _)| *position >= start) {
+        let line = line_of(&entry);
+        let lower = fold(&line);
+        if !query.split_whitespace().all(|word| lower.contains(word)) {
+            continue;
+        }
+        let line = clip_to_tokens(&escape_line(&line), room).into_owned();
+        spent += estimate_tokens(&line) + 1;
+        if spent > room && !kept.is_empty() {
+            (content.truncated, content.cursor) = (true, Some(format!("{CURSOR_PREFIX}{position}")));
+            break;
+        }
+        lines.push(line);
+        kept.push(entry);
+    }
+    content.body = if lines.is_empty() { "(no entries)".to_owned() } else { lines.join("\n") };
+    Ok(kept)
+}

@@ -1,0 +1,94 @@
+//! What the probe reports of the work that a load or an action has set off.
+
+use serde::Deserialize;
+
+use super::Handle;
+
+/// A timer further off is a time-out or a refresh, not the page's answer.
+const LONGEST_RELATED_TIMER_MS: f64 = 9000.0;
+
+#[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct PageActivity {
+    /// The page has set out for another document.
+    pub leaves: bool,
+    pub opens_tab: bool,
+    pub downloads: bool,
+    /// A navigation was stopped to keep the operator's unsent text.
+    pub held_back: bool,
+    /// A new-tab link whose tab is left to us to open, in the background.
+    pub link_to_open: String,
+    /// The field that the browser went to, in place of sending its form.
+    pub invalid_field: Option<Handle>,
+    pub url: String,
+    pub animation_ms: f64,
+    pub work: Option<Work>,
+    pub mutations: u32,
+    pub hidden: bool,
+}
+
+/// What the script in the page has counted.
+#[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Work {
+    /// It was there before the page's own scripts, so no timer or request escapes it.
+    pub sees_all: bool,
+    pub opened: u32,
+    /// How many file choosers the page has opened.
+    pub choosers: u32,
+    /// The errors that nothing caught.
+    pub thrown: Vec<String>,
+    /// What password fields held as those were thrown.
+    pub passwords: Vec<String>,
+    pub pending: Vec<Pending>,
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Pending {
+    pub kind: PendingKind,
+    pub in_ms: f64,
+}
+
+#[derive(Deserialize, PartialEq)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "lowercase")]
+pub enum PendingKind {
+    Request,
+    /// To a message on a socket. It is given up when it is due.
+    Answer,
+    Timeout,
+    Interval,
+    Frame,
+}
+
+impl Work {
+    pub fn has_requests(&self) -> bool {
+        self.pending.iter().any(|pending| {
+            pending.kind == PendingKind::Request || (pending.kind == PendingKind::Answer && pending.in_ms > 0.0)
+        })
+    }
+
+    pub fn has_timeout_within(&self, ms: f64) -> bool {
+        self.pending.iter().any(|pending| pending.kind == PendingKind::Timeout && pending.in_ms <= ms)
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.pending.iter().all(|pending| pending.in_ms > LONGEST_RELATED_TIMER_MS)
+    }
+}
+
+impl PageActivity {
+    /// When the next timer or animation is due. A hidden page draws no frames, so those are never due.
+    pub fn next_due_ms(&self) -> Option<u32> {
+        let will_run = |pending: &&Pending| {
+            matches!(pending.kind, PendingKind::Timeout | PendingKind::Interval)
+                || (pending.kind == PendingKind::Frame && !self.hidden)
+        };
+        let timers = self.work.iter().flat_map(|work| &work.pending).filter(will_run).map(|pending| pending.in_ms);
+        timers.chain((self.animation_ms > 0.0).then_some(self.animation_ms)).map(|ms| ms as u32).min()
+    }
+}

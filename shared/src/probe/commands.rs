@@ -1,0 +1,118 @@
+//! The commands that the probe answers. One with a claim answers `None`, having done nothing, if that is broken.
+
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Serialize};
+
+use super::activity::PageActivity;
+use super::claim::{Claim, ClaimedPart};
+use super::input::{Aimed, FieldState, Giving, KeyInit, Located, PlayedKey, PlayedMouse, ScrollTo, Upload, Witness};
+use super::page::{
+    Collected, ConsoleLog, Evaluated, HistoryEntries, Link, OperatorState, PageFacts, PlaceInParent, ScrollPosition,
+};
+use super::report::{Handle, LateFact};
+use crate::keys::Focus;
+
+pub trait Command: Serialize {
+    const NAME: &str;
+    type Reply: DeserializeOwned;
+}
+
+/// The reply of a command that has nothing to say.
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(type = "unknown"))]
+pub struct Done(IgnoredAny);
+
+macro_rules! commands {
+    ($($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $kind:ty),* $(,)? } -> $reply:ty;)*) => {
+        $(
+            $(#[$doc])*
+            #[derive(Serialize)]
+            #[cfg_attr(test, derive(ts_rs::TS))]
+            #[serde(rename_all = "camelCase")]
+            pub struct $name { $($(#[$field_doc])* pub $field: $kind),* }
+
+            impl Command for $name {
+                const NAME: &str = stringify!($name);
+                type Reply = $reply;
+            }
+        )*
+
+        #[cfg(test)]
+        pub(super) fn declare_all(declarations: &mut super::declarations::Declarations) {
+            $(declarations.command::<$name>();)*
+        }
+    };
+}
+
+commands! {
+    DescribePage {} -> PageFacts;
+    /// Answers once the page is parsed.
+    AwaitContent {} -> PageFacts;
+    /// The report is left out if the one with the serial `held` is still true.
+    Collect { after_load: bool, held: Option<u32> } -> Collected;
+    /// Whatever could set off the text of these elements from a background of its own colour.
+    Backdrops { faint: Vec<Handle> } -> Vec<LateFact>;
+    /// Has the browser load these frames now, and not when they are scrolled to.
+    LoadFrames { lazy: Vec<Handle> } -> Done;
+    FindPlaceInParent {} -> PlaceInParent;
+    /// Firefox gives the frame's id. In Chromium the frame is told its element's handle.
+    TagFrame { handle: Handle } -> Option<f64>;
+    CountMutations {} -> u32;
+    AwaitMutation { after: u32 } -> Done;
+    ReadConsole {} -> Option<ConsoleLog>;
+    ReadOperatorState {} -> OperatorState;
+    ReadHistory {} -> HistoryEntries;
+    GoInHistory { by: i32 } -> Done;
+    Evaluate { script: String } -> Evaluated;
+
+    BeginAction {
+        /// For how long the page's script answers dialogs in place of the browser.
+        answer_for_ms: f64,
+        accept: bool,
+        /// The step answers a dialog, so what the page was doing goes on.
+        resumes: bool,
+        keep_page: bool,
+        open_links_quietly: bool,
+    } -> Done;
+    EndAction { dismiss_dialogs_for_ms: f64 } -> Done;
+    NextFrame {} -> Done;
+    /// Runs the timeouts that a hidden tab holds back.
+    RunOverdue {} -> Done;
+    ReadActivity { after_frame: bool } -> PageActivity;
+
+    CheckClaim { claim: Claim } -> bool;
+    /// A hit on one of `inner_controls` is not the element's own.
+    Aim { claim: Claim, scroll: Option<ScrollTo>, inner_controls: Vec<Handle> } -> Option<Aimed>;
+    Locate { handle: Handle } -> Option<Located>;
+    LocateAt { x: f32, y: f32 } -> Option<Located>;
+    LocateFocus {} -> Option<Located>;
+    ReadLink { handle: Handle } -> Option<Link>;
+    FollowLink { claim: Claim, href: String } -> Option<bool>;
+    /// Checks each input event, up to the `times`th of type `until`. Without a claim, none is meant for this frame.
+    Guard { claim: Option<Claim>, kept: Vec<ClaimedPart>, until: &'static str, times: u8 } -> Done;
+    Unguard {} -> Option<Witness>;
+    /// Whether the element took the focus.
+    TakeFocus { claim: Claim } -> Option<bool>;
+    DescribeFocus {} -> Focus;
+    PlayMouse { events: Vec<PlayedMouse> } -> Done;
+    PlayKey { key: PlayedKey } -> Done;
+    ScrollPane { handle: Option<Handle>, sideways: bool, pixels: f32, viewports: f32 } -> ScrollPosition;
+    ScrollIntoView { claim: Claim } -> Option<bool>;
+
+    ReadField { handle: Handle } -> Option<FieldState>;
+    /// What the field would make of a value, tried on a copy.
+    Sanitize { handle: Handle, text: String } -> String;
+    /// Types over the whole of a text field, and says whether the input was trusted.
+    TypeInto { claim: Claim, text: String } -> Option<bool>;
+    SetValue { claim: Claim, text: String } -> Option<bool>;
+    /// Focuses an editor and selects all of it.
+    EnterEditor { claim: Claim, select_all: KeyInit } -> Option<bool>;
+    PasteInto { handle: Handle, text: String, backspace: PlayedKey } -> Option<bool>;
+    LeaveField { handle: Handle } -> Done;
+    /// Each option's index, and the value that it must still have.
+    ChooseOptions { claim: Claim, chosen: Vec<(usize, String)> } -> Option<bool>;
+    GiveFiles { claim: Claim, files: Vec<Upload> } -> Option<Giving>;
+    DropFiles { claim: Claim, files: Vec<Upload> } -> Option<Giving>;
+    /// For the next chooser that the page opens. The reply is what came of the offer before.
+    OfferFiles { files: Option<Vec<Upload>> } -> Option<Giving>;
+}

@@ -1,0 +1,311 @@
+//! What the reader remembers about one top document: its ids, its cursors, and each agent's last read.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
+
+use super::Target;
+use super::budget::paging::Remainder;
+use super::budget::ranking;
+use super::identity::context::Contexts;
+use super::identity::drift::Deed;
+use super::identity::ids::IdTable;
+use super::regions::layout::is_pane;
+use super::regions::structure::Structure;
+use super::semantics::records::hash_of;
+use super::snapshot::Snapshot;
+use super::text::outline::{Outline, url_detail};
+use super::text::writer::{self, Style};
+use super::tree::dom::{Index, ROOT};
+use super::tree::facts::{Address, FrameTree};
+use super::views::changes::Difference;
+use super::views::content::{self, Content};
+use super::views::{barriers, loading, search};
+use crate::error::{ErrorCode, ToolResult};
+use crate::ids::NodeId;
+use crate::probe::Claim;
+use crate::text::tokens::estimate_tokens;
+
+pub const NOTHING_CHANGED: &str = "Nothing has changed.";
+const MAX_CURSORS: usize = 64;
+/// Cursors keep their snapshots alive, so these are bounded too: by number, and by their nodes in all.
+const MAX_PAGED_SNAPSHOTS: usize = 12;
+const MAX_PAGED_NODES: usize = 1_000_000;
+const MAX_AGENTS: usize = 16;
+/// The room kept for the note about a cursor.
+const CURSOR_NOTE_TOKENS: usize = 20;
+/// The body gets this much even where the notes alone fill the budget.
+const LEAST_BODY_TOKENS: usize = 10;
+/// With less room than this, folds would crowd out the content.
+const LEAST_RANKED_TOKENS: usize = 40;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum View {
+    Scene,
+    Regions,
+    Text,
+    Changes,
+}
+
+#[derive(Clone, Debug)]
+pub struct ReadOptions {
+    pub view: View,
+    pub scope: Option<NodeId>,
+    /// A role or a name, in place of a scope.
+    pub region: Option<String>,
+    pub query: Option<String>,
+    pub urls: bool,
+    /// Whether to give a scene as data too, which costs as much as its text.
+    pub nodes: bool,
+    /// For the body and the notes.
+    pub max_tokens: usize,
+}
+
+/// A read that may go on for more pages.
+#[derive(Clone)]
+struct Reading {
+    agent: String,
+    snapshot: Rc<Snapshot>,
+    outline: Rc<Outline>,
+    view: View,
+    remainder: Remainder,
+}
+
+#[derive(Default)]
+pub struct Reader {
+    ids: IdTable,
+    secret_fields: FxHashSet<Address>,
+    /// With the reports that it was made from.
+    latest: Option<(Rc<Snapshot>, FrameTree)>,
+    cursors: VecDeque<(String, Reading)>,
+    cursors_made: u32,
+    last_reads: VecDeque<(String, Rc<Snapshot>)>,
+}
+
+impl Reader {
+    /// Takes in a new look at the page: assigns ids, and retires those whose element was recycled.
+    pub fn observe(&mut self, tree: FrameTree, now_ms: f64) -> Rc<Snapshot> {
+        if let Some((latest, _)) = self.latest.as_ref().filter(|(_, source)| *source == tree) {
+            return latest.clone();
+        }
+        let snapshot = Rc::new(Snapshot::new(Structure::new(&tree, &mut self.secret_fields)));
+        self.ids.identify_all(&snapshot, now_ms);
+        self.latest = Some((snapshot.clone(), tree));
+        snapshot
+    }
+
+    /// `None` if the id is unknown, retired, or not in the latest snapshot.
+    pub fn target(&self, node: NodeId) -> Option<Target> {
+        let (snapshot, _) = self.latest.as_ref()?;
+        let (dom, node) = (&snapshot.page.dom, snapshot.find(self.ids.successor(node))?);
+        let (context, ticking_words) = self.ids.context(dom.address(node))?;
+        Some(snapshot.target(node, Claim::of(dom, node, context, ticking_words)))
+    }
+
+    /// An agent is about to act on an element, or to set it to a value. What that changes is not held against it.
+    pub fn note_deed(&mut self, element: Address, value: Option<String>) {
+        self.ids.note_deed(Deed { element, value });
+    }
+
+    /// An agent waits for a text to go, so what takes its place is no surprise.
+    pub fn note_awaited(&mut self, gone: &str) {
+        self.ids.awaited_gone = Some(gone.to_owned());
+    }
+
+    pub fn take_back_deed(&mut self) {
+        self.ids.take_back_deed();
+    }
+
+    /// What changes from here on is the page's doing.
+    pub fn end_call(&mut self) {
+        self.ids.end_call();
+    }
+
+    pub fn read(&mut self, snapshot: &Rc<Snapshot>, agent: &str, options: &ReadOptions) -> ToolResult<Content> {
+        let stale =
+            || ErrorCode::StaleNode.because("The scope's node is no longer on the page. Read again without `scope`.");
+        let parts = options.region.as_deref().map(|called| snapshot.parts_called(called));
+        let root = match options.scope {
+            Some(id) => snapshot.find(id).ok_or_else(stale)?,
+            None => parts.iter().flatten().next().copied().unwrap_or(ROOT),
+        };
+        let query = options.query.as_deref().filter(|query| !query.trim().is_empty());
+        let before = self.last_read(agent).filter(|_| options.view == View::Changes);
+        let view = match options.view {
+            _ if query.is_some() => View::Scene,
+            _ if parts.as_ref().is_some_and(Vec::is_empty) => View::Regions,
+            View::Changes if before.is_none() => View::Scene,
+            view => view,
+        };
+        let mut content = Content {
+            barrier: barriers::barrier(snapshot),
+            loads_more: view != View::Changes && loading::loads_more(snapshot),
+            heading_is_known: view == View::Changes
+                && before.as_ref().is_some_and(|before| before.heading() == snapshot.heading()),
+            remark: loading::opaque_kind(snapshot)
+                .map(|kind| format!("This document is {kind}, with no text to read. A screenshot shows it.")),
+            ..Content::default()
+        };
+        content.add_remark(match parts.map(|parts| parts.len()) {
+            Some(0) if view == View::Regions => {
+                Some("No region has that role or name. These are the ones there are.".to_owned())
+            }
+            Some(0) => Some("No region has that role or name, so the whole page was searched.".to_owned()),
+            Some(count @ 2..) => {
+                Some(format!("{count} regions fit. This is the most prominent; give a name for another."))
+            }
+            _ => None,
+        });
+        let mut outline = match (view, query, &before) {
+            (_, Some(query), _) => self.search(snapshot, root, query, &mut content),
+            (View::Regions, ..) => Rc::new(ranking::region_list(snapshot, root)),
+            (View::Text, ..) => Rc::new(article(snapshot, root, options.urls)),
+            (_, _, Some(before)) => Rc::new(Difference::between(before, snapshot).outline(root)),
+            _ => scene(snapshot, root),
+        };
+        if options.urls && query.is_none() && matches!(view, View::Scene | View::Changes) {
+            outline = Rc::new(with_urls(snapshot, &outline));
+        }
+        if outline.lines.is_empty() {
+            let remark = if view == View::Changes { NOTHING_CHANGED } else { "There is nothing to show." };
+            content.remark.get_or_insert_with(|| remark.to_owned());
+        }
+        self.remember(agent, snapshot);
+
+        let mut reading = Reading {
+            agent: agent.to_owned(),
+            snapshot: snapshot.clone(),
+            remainder: Remainder::all_of(&outline),
+            outline,
+            view,
+        };
+        let budget = room(&content, &reading, options.max_tokens);
+        let is_ranked = view == View::Scene && query.is_none() && (root == ROOT || is_pane(&snapshot.page, root));
+        let mut page = Outline::default();
+        if is_ranked && reading.remainder.tokens > budget && budget >= LEAST_RANKED_TOKENS {
+            (page, reading.remainder) = ranking::first_page(snapshot, &reading.outline, root, budget);
+        }
+        if page.lines.is_empty() {
+            page = reading.remainder.take(&reading.outline, budget);
+        }
+        Ok(self.finish(content, &page, reading, options))
+    }
+
+    /// The next page of the snapshot that the cursor's first read saw. A cursor can be used again.
+    pub fn resume(&mut self, cursor: &str, options: &ReadOptions) -> ToolResult<Content> {
+        let stale = || ErrorCode::StaleCursor.because("That cursor is unknown or has expired. Read again without it.");
+        let mut reading = self.cursors.iter().find(|entry| entry.0 == cursor).ok_or_else(stale)?.1.clone();
+        let content = Content::default();
+        let budget = room(&content, &reading, options.max_tokens);
+        let page = reading.remainder.take(&reading.outline, budget);
+        Ok(self.finish(content, &page, reading, options))
+    }
+
+    pub fn last_read(&self, agent: &str) -> Option<Rc<Snapshot>> {
+        self.last_reads.iter().find(|read| read.0 == agent).map(|read| read.1.clone())
+    }
+
+    pub fn remember(&mut self, agent: &str, snapshot: &Rc<Snapshot>) {
+        self.last_reads.retain(|read| read.0 != agent);
+        self.last_reads.push_front((agent.to_owned(), snapshot.clone()));
+        self.last_reads.truncate(MAX_AGENTS);
+    }
+
+    /// Lets go of the snapshots that were kept for an agent, and of all if it was the last. Ids stay.
+    pub fn release(&mut self, agent: &str) {
+        self.last_reads.retain(|read| read.0 != agent);
+        self.cursors.retain(|(_, reading)| reading.agent != agent);
+        if self.is_unused() {
+            self.latest = None;
+        }
+    }
+
+    pub fn is_unused(&self) -> bool {
+        self.last_reads.is_empty()
+    }
+
+    fn search(&mut self, snapshot: &Snapshot, root: Index, query: &str, content: &mut Content) -> Rc<Outline> {
+        let mut contexts = Contexts::of(snapshot);
+        let identify = |node| self.ids.identify(snapshot, &mut contexts, node);
+        let (outline, remark) = search::matches(snapshot, &scene(snapshot, root), query, identify);
+        content.add_remark(remark);
+        Rc::new(outline)
+    }
+
+    fn finish(&mut self, mut content: Content, page: &Outline, reading: Reading, options: &ReadOptions) -> Content {
+        content.body = page.text.trim_end_matches('\n').to_owned();
+        match reading.view {
+            View::Regions => content.regions = Some(content::regions(page)),
+            View::Text => content.text = Some(content.body.clone()),
+            View::Scene | View::Changes => {
+                content.nodes = options.nodes.then(|| content::nodes(&reading.snapshot, page));
+                content.removed = content::removed(page);
+            }
+        }
+        if !reading.remainder.is_empty() {
+            content.truncated = true;
+            content.tokens_left = Some(reading.remainder.tokens.max(1));
+            content.cursor = Some(self.keep(reading, &content.body));
+        }
+        content
+    }
+
+    fn keep(&mut self, reading: Reading, body: &str) -> String {
+        self.cursors_made += 1;
+        // The hash keeps a cursor of an earlier document from fitting this one.
+        let cursor =
+            format!("c{}-{:03}", self.cursors_made, hash_of((body, &reading.snapshot.page.dom.frames[0].key)) % 1000);
+        self.cursors.push_front((cursor.clone(), reading));
+        self.cursors.truncate(MAX_CURSORS);
+        let (mut kept, mut nodes) = (Vec::new(), 0);
+        self.cursors.retain(|(_, Reading { snapshot, .. })| {
+            let is_kept = kept.contains(&Rc::as_ptr(snapshot));
+            let has_room = kept.len() < MAX_PAGED_SNAPSHOTS && nodes < MAX_PAGED_NODES;
+            if !is_kept && has_room {
+                kept.push(Rc::as_ptr(snapshot));
+                nodes += snapshot.page.dom.nodes.len();
+            }
+            is_kept || has_room
+        });
+        cursor
+    }
+}
+
+/// The tokens that the notes leave for the body.
+fn room(content: &Content, reading: &Reading, max_tokens: usize) -> usize {
+    let room = max_tokens.saturating_sub(content.notes().iter().map(|note| estimate_tokens(note) + 1).sum());
+    if reading.remainder.fits(room) { room } else { room.saturating_sub(CURSOR_NOTE_TOKENS).max(LEAST_BODY_TOKENS) }
+}
+
+fn scene(snapshot: &Snapshot, root: Index) -> Rc<Outline> {
+    if root == ROOT { snapshot.scene().clone() } else { Rc::new(writer::write(snapshot, root, Style::Scene)) }
+}
+
+fn article(snapshot: &Snapshot, root: Index, urls: bool) -> Outline {
+    const LEAST_REPEAT_BYTES: usize = 60;
+    let whole =
+        writer::write(snapshot, if root == ROOT { snapshot.layout.main.root } else { root }, Style::Article { urls });
+    // Carousels and responsive layouts hold the same paragraph more than once.
+    let mut paragraphs = FxHashSet::default();
+    let mut in_code = false;
+    let mut out = Outline::default();
+    for line in &whole.lines {
+        let text = whole.slice(line.span);
+        in_code ^= text.trim_end() == "```";
+        if in_code || text.len() < LEAST_REPEAT_BYTES || text.starts_with('|') || paragraphs.insert(text) {
+            out.push_copy(&whole, line.span);
+            out.end_line(line.node, line.in_view);
+        }
+    }
+    out
+}
+
+fn with_urls(snapshot: &Snapshot, outline: &Outline) -> Outline {
+    let mut out = Outline::default();
+    for line in &outline.lines {
+        out.push_copy_with(outline, line.span, |mark| snapshot.page.dom.href(mark.node).map(|url| url_detail(&url)));
+        out.end_line(line.node, line.in_view);
+    }
+    out
+}

@@ -1,0 +1,16 @@
+//! What can be seen, and what it is: visibility, roles, names, state and secrecy.
+
+pub mod colour;
+mod contrast;
+pub mod editors;
+pub mod names;
+pub mod occlusion;
+pub mod page;
+pub mod paint;
+pub mod records;
+pub mod roles;
+pub mod secrecy;
+pub mod state;
+pub mod tables;
+pub mod typography;
+pub mod visibility;

@@ -1,0 +1,7 @@
+//! Writes a page as lines.
+
+pub mod line_layout;
+pub mod outline;
+pub mod typesetter;
+pub mod wording;
+pub mod writer;

@@ -1,0 +1,196 @@
+//! What a rendering says about one control or region: its label and its details.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use super::outline::{quoted, url_detail};
+use crate::probe::vocabulary::{Key, Tag};
+use crate::reader::regions::layout::is_pane;
+use crate::reader::regions::structure::Structure;
+use crate::reader::semantics::names::accessible_name;
+use crate::reader::semantics::page::Page;
+use crate::reader::semantics::roles::{Role, has_aria_name};
+use crate::reader::semantics::state::{self, option_label};
+use crate::reader::tree::dom::{Embedded, Index};
+use crate::text::words::{collapsed, shortened};
+
+/// A longer list of options is cut to its first few and a count.
+const MAX_OPTIONS: usize = 12;
+const SAMPLE_OPTIONS: usize = 4;
+
+/// A control's name, together with whatever else it visibly says.
+pub fn label(structure: &Structure, node: Index) -> Cow<'_, str> {
+    let (page, name) = (&structure.page, structure.name(node));
+    if page.roles[node].is_field() || page.totals[node].text == 0 {
+        return name;
+    }
+    let shown = page.marked_text(node);
+    if shown == name {
+        return name;
+    }
+    let letters =
+        |text: &str| text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect::<String>();
+    let (name_letters, shown_letters) = (letters(&name), letters(&shown));
+
+    let name_has_all = name_letters.contains(&shown_letters) || shown.split(' ').all(|word| name.contains(word));
+    let is_struck = shown.contains("~~") && !has_aria_name(&page.dom, node);
+    if is_struck || (!name_letters.is_empty() && shown_letters.contains(&name_letters)) {
+        shown.into()
+    } else if name_has_all {
+        name
+    } else if has_aria_name(&page.dom, node) {
+        format!("{name}: {shown}").into()
+    } else {
+        shown.into()
+    }
+}
+
+pub fn control_details(structure: &Structure, node: Index) -> String {
+    let (page, dom) = (&structure.page, &structure.page.dom);
+    let (role, state) = (page.roles[node], state::of(page, node));
+    let mut details = String::from(if role == Role::Link { "" } else { role.name() });
+    let format = dom.fact(node, Key::Type).filter(|kind| {
+        role == Role::Textbox && matches!(*kind, "date" | "time" | "datetime-local" | "month" | "week" | "color")
+    });
+    let flags = [
+        (format.is_some(), format.unwrap_or_default()),
+        (state.secret, "secret"),
+        (state.partial, "partial"),
+        (state.checked == Some(true), "checked"),
+        (state.mixed, "mixed"),
+        (state.pressed, "pressed"),
+        (state.selected, "selected"),
+        (state.current, "current"),
+        (state.expanded == Some(true), "expanded"),
+        (state.expanded == Some(false), "collapsed"),
+        (state.disabled, "disabled"),
+        (state.readonly, "readonly"),
+        (state.required, "required"),
+        (state.invalid, "invalid"),
+    ];
+    for (_, word) in flags.into_iter().filter(|flag| flag.0) {
+        details.extend([" ", word]);
+    }
+    if let Some(message) = &state.message {
+        let _ = write!(details, ":{}", quoted(message));
+    }
+    let hint = dom.filled(node, Key::Placeholder).filter(|&hint| structure.name(node) != hint);
+    if let Some(value) = &state.value {
+        let _ = write!(details, " ={}", quoted(value));
+    } else if let Some(hint) = hint {
+        let _ = write!(details, " hint={}", quoted(hint));
+    }
+    if let (Role::Slider, Some([min]), Some([max])) = (role, dom.numbers(node, Key::Min), dom.numbers(node, Key::Max)) {
+        let _ = write!(details, " {}..{}", short_number(min), short_number(max));
+    }
+    if dom.tag(node) == Tag::Select {
+        push_options(&mut details, structure, node);
+    }
+    if details.starts_with(' ') {
+        details.remove(0);
+    }
+    details
+}
+
+fn short_number(number: f32) -> String {
+    let hundredths = (number * 100.0).round() as i64;
+    let sign = if hundredths < 0 { "-" } else { "" };
+    let text = format!("{sign}{}.{:02}", (hundredths / 100).abs(), (hundredths % 100).abs());
+    text.trim_end_matches('0').trim_end_matches('.').to_owned()
+}
+
+fn push_options(details: &mut String, structure: &Structure, select: Index) {
+    let page = &structure.page;
+    let count = state::options(page, select).count();
+    let shown = if count > MAX_OPTIONS { SAMPLE_OPTIONS } else { count };
+    let labels: Vec<_> = state::options(page, select).take(shown).map(|option| option_label(page, option)).collect();
+    let _ = write!(details, " options={}", quoted(&labels.join("|")));
+    if shown < count {
+        let _ = write!(details, " +{} more", count - shown);
+    }
+}
+
+pub fn region_details(structure: &Structure, node: Index, role: Role) -> String {
+    let (page, dom) = (&structure.page, &structure.page.dom);
+    let mut details = role.name().to_owned();
+    if structure.layout.modal == Some(node) {
+        details.push_str(" modal");
+    }
+    if role != Role::Pane && is_pane(page, node) {
+        details.push_str(" scrolls");
+    }
+    let origin_of = |url: &str| url::Url::parse(url).ok().map(|url| url.origin()).filter(url::Origin::is_tuple);
+    match dom.embedded.get(&node) {
+        Some(Embedded::Read(frame)) => {
+            let foreign = origin_of(&dom.frames[*frame].url)
+                .filter(|origin| Some(origin) != origin_of(&dom.frames[0].url).as_ref());
+            details.extend(foreign.map(|origin| format!(" {}", url_detail(&origin.ascii_serialization()))));
+        }
+        Some(Embedded::Withheld(origin)) => details.extend([" ", &url_detail(origin), " withheld"]),
+        Some(Embedded::Unavailable) => details.push_str(" unavailable"),
+        None => {}
+    }
+    details
+}
+
+/// What stands before an item of an ordered list, by the list's CSS style.
+pub fn item_marker(style: Option<&str>, number: i64) -> String {
+    const ROMAN: [(i64, &str); 9] =
+        [(100, "c"), (90, "xc"), (50, "l"), (40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i")];
+    let style = style.unwrap_or_default();
+    let marker = match (style.rsplit('-').next(), number) {
+        (Some("alpha" | "latin"), 1..=26) => char::from(b'a' + number as u8 - 1).to_string(),
+        (Some("roman"), 1..400) => {
+            let step = |rest: &mut i64, (worth, letters): (i64, &str)| {
+                Some(letters.repeat((std::mem::replace(rest, *rest % worth) / worth) as usize))
+            };
+            ROMAN.into_iter().scan(number, step).collect()
+        }
+        _ => number.to_string(),
+    };
+    if style.starts_with("upper") { marker.to_uppercase() + ". " } else { marker + ". " }
+}
+
+/// What a picture or a gauge shows, if it says.
+pub fn graphic(page: &Page, node: Index) -> Option<String> {
+    let role = page.roles[node];
+    let is_graphic = matches!(role, Role::Image | Role::Progressbar | Role::Meter);
+    if !is_graphic || !page.visibility[node].seen || page.dom.is(node, Key::AriaHidden, "true") {
+        return None;
+    }
+    let name = accessible_name(page, node);
+    if role == Role::Image {
+        return Some(name).filter(|name| !name.is_empty());
+    }
+    let max = page.dom.filled(node, Key::Max).map(|max| format!("/{max}")).unwrap_or_default();
+    let value = state::value(page, node).map(|value| value + &max).unwrap_or_default();
+    Some(collapsed(&format!("{} {name} {value}", role.name())))
+}
+
+/// Whether a node groups others in a way that the data of a read should tell.
+pub fn is_structure(page: &Page, node: Index) -> bool {
+    use Role::*;
+    let is_stated = || page.dom.has(node, Key::Role) || has_aria_name(&page.dom, node);
+    let visible = page.visibility[node];
+    // A rule is thinner than anything else that can be seen.
+    (visible.seen || (page.roles[node] == Separator && visible.rendered && visible.placed))
+        && match page.roles[node] {
+            Generic | None => false,
+            Heading => has_aria_name(&page.dom, node),
+            Paragraph | ListItem | Row | RowGroup | Cell | ColumnHeader | RowHeader | Image => is_stated(),
+            Code | Deletion | Insertion | Emphasis | Strong | Mark | Subscript | Superscript | Time => is_stated(),
+            _ => true,
+        }
+}
+
+/// The words that introduce a structure whose meaning a person gets from its looks.
+pub fn caption(page: &Page, node: Index) -> Option<String> {
+    let offers_choice = || page.controls(node).next().is_some_and(|first| page.roles[first].is_checkable());
+    match page.roles[node] {
+        Role::Alert if page.totals[node].text > 0 => Some("(alert) ".to_owned()),
+        Role::RadioGroup | Role::Group if page.dom.has(node, Key::AriaLabel) && offers_choice() => {
+            Some(shortened(accessible_name(page, node), 80) + ": ")
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,5 @@
+//! Decodes each frame's report, and joins the frames into one tree.
+
+pub mod dom;
+pub mod facts;
+pub mod order;

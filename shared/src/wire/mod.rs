@@ -1,0 +1,167 @@
+//! The messages between an agent, the bridge and the extension.
+//!
+//! The bridge passes calls and results on as raw JSON, so a large read is parsed once, by its agent.
+
+pub mod chunks;
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::calls::{Client, GotoInput, InteractInput, ReadInput};
+use crate::error::ToolResult;
+use crate::grants::{BrowserRun, GrantEdit, Grants};
+use crate::ids::{ClientId, Lane, TabId};
+use crate::pagemap::MapOptions;
+use crate::probe::Upload;
+
+pub const NATIVE_HOST_NAME: &str = "tablane";
+
+/// One agent's connection to one bridge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct AgentId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct CallId(pub u32);
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Call {
+    pub terms: Terms,
+    pub request: Request,
+}
+
+/// What holds for all calls of one agent.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Terms {
+    /// How long a navigation may take, in milliseconds.
+    pub navigation_ms: u32,
+    /// Whether anything will look at a scene's `nodes`. A model gets only the text.
+    pub wants_nodes: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Request {
+    Tabs,
+    /// A tab's `PageInfo` alone, without a look into it.
+    Page(TabId),
+    Goto(GotoInput),
+    Read(ReadInput),
+    Map(TabId, MapOptions),
+    Interact(InteractInput, Vec<Upload>),
+}
+
+impl Request {
+    pub fn tab_id(&mut self) -> Option<&mut TabId> {
+        match self {
+            Self::Tabs => None,
+            Self::Page(tab_id) | Self::Map(tab_id, _) => Some(tab_id),
+            Self::Goto(input) => input.tab_id.as_mut(),
+            Self::Read(input) => Some(&mut input.tab_id),
+            Self::Interact(input, _) => Some(&mut input.tab_id),
+        }
+    }
+
+    /// Whether the request can change a page.
+    pub fn acts(&self) -> bool {
+        matches!(self, Self::Goto(_) | Self::Interact(..))
+    }
+
+    /// What the operator is told was done. It holds nothing that the agent typed.
+    pub fn label(&self) -> String {
+        match self {
+            Self::Tabs | Self::Page(_) => "BrowserTabs".to_owned(),
+            Self::Goto(_) => "BrowserGoto".to_owned(),
+            Self::Map(..) => "BrowserRead map".to_owned(),
+            Self::Read(input) => format!("BrowserRead {}", input.spec.mode),
+            Self::Interact(input, _) => {
+                let mut actions: Vec<_> = input
+                    .all_steps()
+                    .iter()
+                    .map(|step| step.action.map_or("set".to_owned(), |action| action.to_string()))
+                    .collect();
+                actions.dedup();
+                format!("BrowserInteract {}", actions.join(","))
+            }
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum FromAgent {
+    Hello { version: String, name: String },
+    Call { id: CallId, label: String, call: Box<RawValue> },
+    Cancel(CallId),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum ToAgent {
+    Welcome(ToolResult<Browser>),
+    Reply { id: CallId, result: ToolResult<Box<RawValue>> },
+}
+
+/// The browser behind a bridge.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Browser {
+    pub client: Client,
+    pub run: BrowserRun,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum FromExtension {
+    Hello(ExtensionHello),
+    Reply {
+        agent: AgentId,
+        id: CallId,
+        origin: Option<String>,
+        result: ToolResult<Box<RawValue>>,
+    },
+    EditGrants(GrantEdit),
+    /// May this `file:` URL be read? Only the host can resolve its links.
+    AskFile(String),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ExtensionHello {
+    pub version: String,
+    pub browser: String,
+    pub browser_version: String,
+    pub run: BrowserRun,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum ToExtension {
+    Welcome {
+        version: String,
+        lane: Lane,
+        client_id: ClientId,
+    },
+    /// The grants, or why they cannot be read, which denies everything.
+    Grants(Result<Grants, String>),
+    /// Something that the operator should know, such as a grant that could not be saved.
+    Problem(String),
+    Joined {
+        agent: AgentId,
+        name: String,
+    },
+    Left(AgentId),
+    Call {
+        agent: AgentId,
+        id: CallId,
+        call: Box<RawValue>,
+    },
+    Cancel {
+        agent: AgentId,
+        id: CallId,
+    },
+    FileVerdict {
+        url: String,
+        allowed: bool,
+    },
+}
+
+/// Why two parts of different versions cannot work together, and the fix.
+pub fn version_mismatch(host: &str, extension: &str) -> String {
+    format!(
+        "Version mismatch: tablane is {host}, but the browser runs {extension}. The operator must run \
+         `tablane install` and then reload the extension or restart the browser."
+    )
+}
