@@ -31,6 +31,30 @@ pub fn python(package: &str, pip_options: &[&str]) -> PathBuf {
     })
 }
 
+/// A conda-forge environment that has the package.
+pub fn conda(package: &str) -> PathBuf {
+    let folder = once(package, |folder| {
+        run(Command::new("micromamba")
+            .args(["create", "-qy", "-c", "conda-forge", package, "-p"])
+            .arg(folder.join("env")));
+    });
+    folder.join("env")
+}
+
+pub fn debian(packages: &[String]) {
+    let is_there = |package: &&String| {
+        let name = package.split('=').next().unwrap();
+        Command::new("dpkg").args(["--status", name]).output().expect("this needs Debian").status.success()
+    };
+    let missing: Vec<_> = packages.iter().filter(|package| !is_there(package)).collect();
+    if !missing.is_empty() {
+        let mut apt = Command::new(if rustix::process::geteuid().is_root() { "env" } else { "sudo" });
+        run(apt
+            .args(["DEBIAN_FRONTEND=noninteractive", "apt-get", "install", "--yes", "--no-install-recommends"])
+            .args(missing));
+    }
+}
+
 /// The folder of MiniWoB++'s pages.
 pub fn miniwob() -> PathBuf {
     let python = python(MINIWOB, &["--no-deps"]).join("bin/python");
@@ -58,7 +82,7 @@ pub fn tiktoken_cache() -> PathBuf {
 
 fn once(name: &str, install: impl FnOnce(&Path)) -> PathBuf {
     let tools = env::var_os("TABLANE_BENCH_TOOLS").expect("run the benchmark with `cargo xtask bench`");
-    let folder = Path::new(&tools).join(name.trim_start_matches('@').replace("==", "-").replace(['/', '@'], "-"));
+    let folder = Path::new(&tools).join(name.trim_start_matches('@').replace("==", "-").replace(['/', '@', '='], "-"));
     let done = folder.join(".installed");
     if !done.exists() {
         eprintln!("Installing {name} in {}", folder.display());

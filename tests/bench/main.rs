@@ -10,6 +10,7 @@ mod processes;
 mod report;
 mod sections;
 mod words;
+mod yard;
 
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
@@ -24,6 +25,8 @@ use crate::corpus::Corpus;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask bench")]
 pub struct Options {
+    #[command(subcommand)]
+    instead: Option<Instead>,
     /// A folder with pages/, wcxb/ and wpt/ (see docs/performance.md). Without it, pages are generated
     corpus: Option<PathBuf>,
     /// Run only these sections
@@ -47,6 +50,13 @@ pub struct Options {
     /// Print figures for each page, and what was missed
     #[arg(long)]
     verbose: bool,
+}
+
+#[derive(clap::Subcommand)]
+enum Instead {
+    /// Install, seed and start the yard's apps
+    #[command(hide = true, bin_name = "cargo xtask yard")]
+    Yard(yard::Options),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -97,6 +107,10 @@ impl Options {
 
 fn main() -> ExitCode {
     let options = Options::parse();
+    if let Some(Instead::Yard(yard)) = &options.instead {
+        yard::run(yard);
+        return ExitCode::SUCCESS;
+    }
     let corpus = match Corpus::load(&options) {
         Ok(corpus) => corpus,
         Err(error) => {

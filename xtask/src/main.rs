@@ -20,6 +20,7 @@ Usage: cargo xtask COMMAND
   wasm            Run the extension's tests in headless Chromium and Firefox
   e2e [FILTER]    Run the end-to-end tests whose names hold FILTER
   demo [URL]      Show an agent's calls and replies in a scratch browser
+  yard            Start real apps on loopback, with tasks; see `yard --help`
   tables CORPUS   Generate the reader's tables of token costs and relative times
   dist            Build the binary archive and the store packages
   bench [CORPUS]  Measure a release build beside its peers; see `bench --help`";
@@ -34,6 +35,7 @@ fn main() -> Result<()> {
         ["lint"] => checks::lint(sh),
         ["wasm"] => checks::wasm(sh),
         ["tables", corpus] => programs::tables(sh, &caller_dir.join(corpus)),
+        ["yard", ref args @ ..] => programs::yard(sh, args),
         ["dist"] => dist::run(sh),
         ["e2e", ref filter @ ..] => checks::e2e(sh, filter),
         ["demo", ref args @ ..] => programs::demo(sh, args),

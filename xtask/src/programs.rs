@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
 use crate::checks::NATIVE;
-use crate::setup::{self, CHROMIUM, FIREFOX, NPM, PYTHON};
+use crate::setup::{self, CHROMIUM, CURL, FIREFOX, JQ, NPM, PYTHON, SQLITE};
 use crate::step;
 
 pub fn demo(sh: &Shell, args: &[&str]) -> Result<()> {
@@ -19,7 +19,7 @@ pub fn demo(sh: &Shell, args: &[&str]) -> Result<()> {
 
 pub fn bench(sh: &Shell, caller_dir: &Path, args: &[&str]) -> Result<()> {
     setup::wasm_target(sh)?;
-    setup::system_packages(sh, &[CHROMIUM, FIREFOX, NPM, PYTHON])?;
+    setup::system_packages(sh, &[CHROMIUM, FIREFOX, NPM, PYTHON, CURL, JQ, SQLITE])?;
     setup::npm_packages(sh, "tests")?;
     let target = setup::target_dir(sh);
     step("Building Tablane and the benchmark", || {
@@ -31,6 +31,16 @@ pub fn bench(sh: &Shell, caller_dir: &Path, args: &[&str]) -> Result<()> {
     })?;
     let mut bench = Command::new(target.join("release/bench"));
     run(bench.args(args).env("TABLANE_BENCH_TOOLS", target.join("tools")).current_dir(caller_dir))
+}
+
+pub fn yard(sh: &Shell, args: &[&str]) -> Result<()> {
+    setup::system_packages(sh, &[NPM, PYTHON, CURL, JQ, SQLITE])?;
+    cmd!(sh, "cargo build --quiet --package tablane-tests --features bench --bin bench").run()?;
+    let target = setup::target_dir(sh);
+    run(Command::new(target.join("debug/bench"))
+        .arg("yard")
+        .args(args)
+        .env("TABLANE_BENCH_TOOLS", target.join("tools")))
 }
 
 pub fn tables(sh: &Shell, corpus: &Path) -> Result<()> {

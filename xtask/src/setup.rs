@@ -16,6 +16,9 @@ pub const CHROMIUM: Package = Package("chromium", &["chromium", "chromium-browse
 pub const CHROMEDRIVER: Package = Package("chromium-driver", &["chromedriver"]);
 /// Other editions refuse an unsigned add-on.
 pub const FIREFOX: Package = Package("firefox-esr", &["firefox-esr"]);
+pub const CURL: Package = Package("curl", &["curl"]);
+pub const JQ: Package = Package("jq", &["jq"]);
+pub const SQLITE: Package = Package("sqlite3", &["sqlite3"]);
 pub const NPM: Package = Package("npm", &["npm"]);
 pub const OPENSSL: Package = Package("openssl", &["openssl"]);
 pub const PYTHON: Package = Package("python3-venv", &["python3"]);
