@@ -12,6 +12,10 @@ declare function importScripts(...urls: string[]): void;
 /** The probe that already serves this window, if it was injected before. */
 declare var tablaneProbe: { document: Document; connect(): void } | undefined;
 
+interface RegExpConstructor {
+  escape(text: string): string;
+}
+
 interface Element {
   /** Firefox, for extensions only. */
   readonly openOrClosedShadowRoot?: ShadowRoot | null;

@@ -78,6 +78,7 @@
 
   // A load is watched as an action is.
   let watchUntil = document.readyState === "loading" ? now() + WATCH_MS : 0;
+  /** @type {{until: number, accept: boolean, text?: string | null}} */
   let answer = { until: watchUntil, accept: false };
 
   /** @type {{type: string, message: string, state: string}[]} */
@@ -94,10 +95,24 @@
       dialogs.push({ type, message: String(args[0] ?? "").slice(0, MOST_MESSAGE_LENGTH), state });
       dialogs.splice(0, dialogs.length - 10);
       dispatchEvent(new Event("tablane:dialog"));
-      if (type === "prompt") return answer.accept ? String(args[1] ?? "") : null;
+      if (type === "prompt") return answer.accept ? (answer.text ?? String(args[1] ?? "")) : null;
       return type === "confirm" ? answer.accept : undefined;
     });
   }
+  /** @type {string[]} */
+  let withheld = [];
+  /** Whether an agent's step, or a load that an agent began, is under way. */
+  let actsUntil = watchUntil;
+  const isAgents = () => now() < Math.max(actsUntil, answer.until);
+  /** The browser would ask whether to start another program, and take no input until someone answered. @param {unknown} url */
+  function withhold(url) {
+    const scheme = URL.parse(String(url))?.protocol;
+    return Boolean(scheme && isAgents() && !/^(https?|about|blob|data|file|javascript):/.test(scheme) && withheld.push(scheme));
+  }
+  wrap(window, "print", (original) => void (isAgents() ? withheld.push("print") : original.call(window)));
+  // Editors ignore the selection of a page that lacks the focus.
+  wrap(Document.prototype, "hasFocus", (original, self) => original.call(self) || (document.hidden && isAgents()));
+
   // A person who takes the tab over answers their own dialogs.
   for (const type of ["pointerdown", "keydown"]) {
     addEventListener(type, (event) => event.isTrusted && (answer.until = 0), true);
@@ -107,7 +122,11 @@
   let pending = new Map();
   /** Whether the code that runs now descends from a timer that was already going. */
   let inBackground = false;
+  let inOwnCallback = false;
   let threwInBackground = false;
+  /** The animation frames that a hidden page waits for. @type {Map<number, () => void>} */
+  const heldFrames = new Map();
+  const cancelFrame = cancelAnimationFrame.bind(window);
   let opened = 0;
   // An earlier script may have kept the functions that are wrapped below.
   const seesAll = document.scripts.length === 0;
@@ -124,6 +143,8 @@
       if (typeof callback !== "function") return original.call(window, callback, ...rest);
       const run = (/** @type {unknown[]} */ ...args) => {
         inBackground = !(kind === "interval" ? pending.has(key) : pending.delete(key));
+        inOwnCallback = !inBackground;
+        heldFrames.delete(key);
         try {
           return callback.apply(window, args);
         } catch (error) {
@@ -131,18 +152,19 @@
           throw error;
         } finally {
           // Two turns, so that the code after an awaited sleep counts with its timer.
-          queueMicrotask(() => queueMicrotask(() => (inBackground = false)));
+          queueMicrotask(() => queueMicrotask(() => (inBackground = inOwnCallback = false)));
         }
       };
       const id = original.call(window, run, ...rest);
       const key = keyOf(id);
+      if (kind === "frame" && document.hidden) heldFrames.set(key, () => heldFrames.has(key) && (cancelFrame(id), run(now())));
       if (isWatched()) {
         const runNow = () => pending.has(key) && (clearTimer(id), run(...rest.slice(1)));
         pending.set(key, { kind, due: now() + (Number(rest[0]) || 0), runNow });
       }
       return id;
     });
-    wrap(window, stop, (original, _, [id]) => (pending.delete(keyOf(id)), original.call(window, id)));
+    wrap(window, stop, (original, _, [id]) => (pending.delete(keyOf(id)), heldFrames.delete(keyOf(id)), original.call(window, id)));
   }
 
   function beginRequest() {
@@ -220,12 +242,14 @@
   Reflect.defineProperty(CSSStyleRule.prototype, "selectorText", selectorText);
 
   wrap(window, "open", (original, _, args) => {
+    if (withhold(args[0])) return null;
     if (!["_self", "_parent", "_top"].includes(args[1])) opened += 1;
     return original.apply(window, args);
   });
 
   let leaving = false;
   navigation.addEventListener("navigate", (event) => {
+    if (withhold(event.destination.url)) return event.preventDefault();
     leaving = document.readyState !== "complete" && !event.destination.sameDocument && event.downloadRequest === null;
   });
   for (const type of ["navigateerror", "navigatesuccess"]) navigation.addEventListener(type, () => (leaving = false));
@@ -252,27 +276,31 @@
     },
     leaving: () => [leaving, (leaving = false)][0],
     /** @param {Border.BeginAction} request */
-    watch({ answerForMs, accept, resumes }) {
-      answer = { until: now() + answerForMs, accept };
-      watchUntil = now() + WATCH_MS;
+    watch({ answerForMs, accept, promptText, resumes }) {
+      answer = { until: now() + answerForMs, accept, text: promptText };
+      watchUntil = actsUntil = now() + WATCH_MS;
       if (resumes) return;
       pending = new Map();
       opened = choosers = 0;
-      thrown = [];
+      [thrown, withheld] = [[], []];
     },
+    withhold,
+    isInOwnCallback: () => inOwnCallback,
     /** A hidden tab holds its timeouts back for a second or more. Each gets a task of its own, as it would. */
     runOverdue() {
       const overdue = [...pending.values()].filter(({ kind, due }) => kind === "timeout" && due <= now());
       const { port1, port2 } = new MessageChannel();
-      overdue.sort((first, second) => first.due - second.due).forEach(() => port2.postMessage(0));
-      port1.onmessage = () => overdue.shift()?.runNow?.();
+      const callbacks = [...overdue.sort((first, second) => first.due - second.due).map(({ runNow }) => runNow), ...heldFrames.values()];
+      callbacks.forEach(() => port2.postMessage(0));
+      port1.onmessage = () => callbacks.shift()?.();
     },
     /** @param {number} forMs */
-    dismiss: (forMs) => void (answer = { until: now() + forMs, accept: false }),
+    dismiss: (forMs) => void ((answer = { until: now() + forMs, accept: false }), (actsUntil = Math.min(actsUntil, now() + 2000))),
     work: () => ({
       seesAll,
       opened,
       choosers,
+      withheld,
       thrown,
       passwords: thrown.length ? [...passwords] : [],
       pending: [...pending.values()].slice(0, 100).map(({ kind, due }) => ({ kind, inMs: Math.max(0, due - now()) })),

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::ids::TabId;
+use crate::ids::{DocumentId, TabId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -24,6 +24,9 @@ pub enum ErrorCode {
     StaleDocument,
     StaleNode,
     StaleCursor,
+    NoTarget,
+    AmbiguousTarget,
+    UnexpectedBarrier,
     LinkNotFollowable,
     NodeCovered,
     NodeDisabled,
@@ -82,6 +85,9 @@ pub struct ToolError {
     pub page: Option<Box<str>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub observed_url: Option<Box<str>>,
+    /// The document that the ids in `page` belong to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub document_id: Option<Box<DocumentId>>,
     /// How many of an action's `steps` were done before the failure.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub steps_done: Option<u32>,
@@ -100,6 +106,7 @@ impl ErrorCode {
             effect: Effect::None,
             page: None,
             observed_url: None,
+            document_id: None,
             steps_done: None,
             retry: None,
         }
@@ -113,6 +120,10 @@ impl ToolError {
 
     pub fn with_page(self, words: impl Into<Box<str>>) -> Self {
         Self { page: Some(words.into()), ..self }
+    }
+
+    pub fn about(self, document: &DocumentId) -> Self {
+        Self { document_id: Some(document.clone().into()), ..self }
     }
 
     pub fn with_observed_url(self, url: &str) -> Self {

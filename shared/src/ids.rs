@@ -54,7 +54,8 @@ impl FromStr for NodeId {
     type Err = std::num::ParseIntError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        text.parse().map(Self)
+        // Models copy an id with its brackets.
+        text.trim().trim_matches(['[', ']', '(', ')', '@']).parse().map(Self)
     }
 }
 

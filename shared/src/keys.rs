@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{ErrorCode, ToolResult};
 
 /// One key with the modifiers held for it.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Chord {
     pub key: String,
@@ -25,6 +25,12 @@ pub struct Focus {
     is_editor: bool,
 }
 
+impl Focus {
+    pub fn may_take_text(&self) -> bool {
+        self.is_editor || !["", "body", "html", "a"].contains(&&*self.tag)
+    }
+}
+
 /// What a browser does on a real key, and so must be done for a played one.
 #[derive(Debug, PartialEq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -32,10 +38,22 @@ pub struct Focus {
 pub enum KeyEffect {
     Click,
     Submit,
-    Edit { command: &'static str, input_type: &'static str, data: Option<String> },
-    MoveFocus { by: i8 },
+    Edit {
+        command: &'static str,
+        input_type: &'static str,
+        data: Option<String>,
+    },
+    MoveFocus {
+        by: i8,
+    },
     CloseDialog,
     SelectAll,
+    /// As `Selection.modify` takes them.
+    MoveCaret {
+        alter: &'static str,
+        direction: &'static str,
+        granularity: &'static str,
+    },
 }
 
 /// The key, other spellings of it, and its legacy key code.
@@ -118,6 +136,11 @@ impl Chord {
         let is_button = ["button", "summary"].contains(&focus.tag.as_str()) || is_input(&["submit", "button", "reset"]);
         Some(match (self.key.as_str(), self.text()) {
             _ if self.is_command("a") => KeyEffect::SelectAll,
+            _ if focus.is_editor && self.is_command("b") => edit("bold", "formatBold"),
+            _ if focus.is_editor && self.is_command("i") => edit("italic", "formatItalic"),
+            _ if focus.is_editor && self.is_command("u") => edit("underline", "formatUnderline"),
+            _ if self.is_command("z") => edit("undo", "historyUndo"),
+            ("Home" | "End" | "ArrowLeft" | "ArrowRight" | "ArrowUp" | "ArrowDown", _) => self.caret_move(),
             ("Tab", _) => KeyEffect::MoveFocus { by: if self.modifiers.contains(&Modifier::Shift) { -1 } else { 1 } },
             ("Escape", _) => KeyEffect::CloseDialog,
             ("Backspace", _) => edit("delete", "deleteContentBackward"),
@@ -134,6 +157,33 @@ impl Chord {
         })
     }
 
+    fn caret_move(&self) -> KeyEffect {
+        let is_far = self.modifiers.iter().any(|held| *held != Modifier::Shift);
+        KeyEffect::MoveCaret {
+            alter: if self.modifiers.contains(&Modifier::Shift) { "extend" } else { "move" },
+            direction: if ["Home", "ArrowLeft", "ArrowUp"].contains(&&*self.key) { "backward" } else { "forward" },
+            granularity: match (&*self.key, is_far) {
+                ("Home" | "End", true) => "documentboundary",
+                ("Home" | "End", false) => "lineboundary",
+                ("ArrowUp" | "ArrowDown", _) => "line",
+                (_, true) => "word",
+                (_, false) => "character",
+            },
+        }
+    }
+
+    /// The key that types a character.
+    pub fn typing(character: char) -> Self {
+        let name = match character {
+            '\n' => "Enter".to_owned(),
+            '\t' => "Tab".to_owned(),
+            _ => character.to_string(),
+        };
+        let (key, code, key_code) = key_named(&name).unwrap_or_default();
+        let is_shifted = character.is_ascii_uppercase() || "~!@#$%^&*()_+{}|:\"<>?".contains(character);
+        Self { key, code, key_code, modifiers: is_shifted.then_some(Modifier::Shift).into_iter().collect() }
+    }
+
     pub fn is_command(&self, letter: &str) -> bool {
         self.key.eq_ignore_ascii_case(letter)
             && self.modifiers.iter().any(|modifier| matches!(modifier, Modifier::Control | Modifier::Meta))
@@ -147,10 +197,11 @@ impl Chord {
     }
 }
 
-fn modifier_named(word: &str) -> Option<Modifier> {
+pub(crate) fn modifier_named(word: &str) -> Option<Modifier> {
     match word.trim().to_lowercase().as_str() {
         "alt" | "option" => Some(Modifier::Alt),
         "control" | "ctrl" => Some(Modifier::Control),
+        "mod" | "controlormeta" => Some(Modifier::Control),
         "meta" | "cmd" | "command" => Some(Modifier::Meta),
         "shift" => Some(Modifier::Shift),
         _ => None,

@@ -3,6 +3,7 @@
 //! Everything here is a pure function. It knows no browser API, no runtime and no file.
 
 pub mod calls;
+pub mod dates;
 pub mod error;
 pub mod geometry;
 pub mod grants;
@@ -13,7 +14,9 @@ pub mod pagemap;
 pub mod picture;
 pub mod probe;
 pub mod reader;
+pub mod script;
 pub mod secrets;
+pub mod target;
 pub mod text;
 pub mod urls;
 pub mod values;

@@ -12,11 +12,25 @@ pub const BLANK: &str = "about:blank";
 
 /// Parses a URL that an agent wants opened. Whether a `file:` URL is within reach is the host's to say.
 pub fn openable(text: &str) -> ToolResult<Url> {
-    let url = Url::parse(text.trim()).map_err(|error| {
+    let url = Url::parse(&with_scheme(text.trim())).map_err(|error| {
         ErrorCode::InvalidArguments
             .because(format!("url is not valid ({error}). Give it whole, with https:// or http://."))
     })?;
     check_openable(&url).map(|()| url)
+}
+
+/// People leave out the scheme, as in `localhost:3000/x` and `example.com`.
+fn with_scheme(text: &str) -> String {
+    let authority = text.split(['/', '?', '#']).next().unwrap_or_default();
+    let (host, port) =
+        authority.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).unwrap_or((authority, ""));
+    let is_local = host == "localhost" || host.ends_with(".localhost") || !port.is_empty();
+    match Host::parse(host) {
+        Ok(Host::Domain(_)) if !is_local && host.trim_matches('.').contains('.') => format!("https://{text}"),
+        Ok(Host::Domain(_)) if !is_local || ["tel", "sms"].contains(&host) => text.to_owned(),
+        Ok(_) => format!("{}://{text}", if port == "443" { "https" } else { "http" }),
+        Err(_) => text.to_owned(),
+    }
 }
 
 pub fn check_openable(url: &Url) -> ToolResult<()> {

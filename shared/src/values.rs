@@ -116,6 +116,14 @@ pub fn editor_holds(given: &str, shown: &str) -> bool {
     lines(given) == lines(shown)
 }
 
+/// An editor that draws its own lines may wrap them, and draws only those in view.
+pub fn drawn_editor_holds(given: &str, shown: &str, is_partial: bool) -> bool {
+    let [all, part] = [given, shown].map(|text| text.replace(char::is_whitespace, ""));
+    editor_holds(given, shown)
+        || (is_partial && all.contains(&part))
+        || (all == part && shown.lines().count() > given.lines().count())
+}
+
 /// What a page shows of one option of a list of its own making.
 #[derive(Clone, Debug, Default)]
 pub struct Traces {

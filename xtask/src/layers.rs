@@ -9,8 +9,11 @@ use syn::visit::{self, Visit};
 
 /// Each folder's modules, the lowest first.
 const LAYERS: &[(&str, &str)] = &[
-    ("shared", "json ids error text geometry keys secrets urls grants values probe reader picture pagemap calls wire"),
-    ("shared/reader", "tree semantics regions identity text snapshot views budget memory"),
+    (
+        "shared",
+        "json ids error text geometry keys secrets urls grants values dates target probe reader picture pagemap calls script wire",
+    ),
+    ("shared/reader", "tree semantics regions identity text snapshot views targets budget memory finding"),
     ("extension", "browser context tabs page tools dispatch view"),
     ("host", "system store install bridge browsers tools toolsets compositions setup mcp commands"),
 ];

@@ -55,7 +55,8 @@ let restedAt = -1;
 /** Lets the page draw once and run what that queued. The wait is bounded, since a covered window draws nothing. */
 async function nextFrame() {
   const before = mutationCount();
-  if (!document.hidden) await new Promise((resolve) => (requestAnimationFrame(resolve), setTimeout(resolve, 100)));
+  if (document.hidden) askPage("runOverdue");
+  else await new Promise((resolve) => (requestAnimationFrame(resolve), setTimeout(resolve, 100)));
   await nextTask();
   if (mutationCount() === before) restedAt = before;
 }
@@ -69,6 +70,7 @@ function nextTask() {
 /** @param {any} event A `navigate` event. */
 function noteNavigation(event) {
   if (performance.now() > agentActsUntil || event.destination.sameDocument) return;
+  if (event.defaultPrevented) return;
   if (event.downloadRequest !== null) return void (intents.downloads = true);
   // Sending a form is not losing its text.
   const submits = event.formData || event.sourceElement?.matches("form, button, input");
@@ -77,6 +79,15 @@ function noteNavigation(event) {
     intents.heldBack = true;
   }
   queueMicrotask(() => (intents.leaves ||= !event.defaultPrevented));
+}
+
+let formsHeldUntil = 0;
+
+/** @param {Event} event */
+function holdForm(event) {
+  if (performance.now() > formsHeldUntil) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
 }
 
 /** When the browser refuses a form, it moves the focus to the first such field. @param {Event} event */
@@ -89,7 +100,8 @@ function noteLinkClick(event) {
   const link = performance.now() < agentActsUntil && !event.defaultPrevented && linkAt(/** @type {Element} */ (event.composedPath()[0]));
   if (!link) return;
   const asksForTab = link.target === "_blank" || event.ctrlKey || event.metaKey;
-  if (link.download) intents.downloads = true;
+  if (askPage("withhold", link.href)) event.preventDefault();
+  else if (link.download) intents.downloads = true;
   else if (asksForTab && rules.openLinksQuietly && /^https?:/.test(link.href)) {
     event.preventDefault();
     intents.linkToOpen = link.href;

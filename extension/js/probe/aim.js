@@ -1,4 +1,4 @@
-// Finds where an element can be hit, and cancels input that would reach another.
+// Finds where an element can be hit, and scrolls.
 
 const SAMPLES = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.15], [0.5, 0.85], [0.03, 0.1], [0.97, 0.9], [0.97, 0.1]];
 
@@ -76,12 +76,17 @@ function aim({ claim, scroll, innerControls }) {
   };
 }
 
-/** Where a frame's viewport lies in this one, and its scale. @param {HTMLElement} frame */
+/** Where a frame's viewport lies in this one, however it is turned and scaled. @param {HTMLElement} frame */
 function frameGeometry(frame) {
-  const [box, style] = [frame.getBoundingClientRect(), getComputedStyle(frame)];
-  const scale = box.width / frame.offsetWidth || 1;
-  const x = box.x + (frame.clientLeft + parseFloat(style.paddingLeft)) * scale;
-  return { x, y: box.y + (frame.clientTop + parseFloat(style.paddingTop)) * scale, scale };
+  const turn = new DOMMatrix();
+  for (const { transform, rotate } of [...lineage(frame)].map((around) => getComputedStyle(around))) {
+    turn.preMultiplySelf(new DOMMatrix(transform)).preMultiplySelf(new DOMMatrix().rotate(parseFloat(rotate) || 0));
+  }
+  const [box, style, width, height] = [frame.getBoundingClientRect(), getComputedStyle(frame), frame.offsetWidth, frame.offsetHeight];
+  // The box tells what `zoom` and `scale` add.
+  const { a, b, c, d } = turn.scale(box.width / (Math.abs(turn.a) * width + Math.abs(turn.c) * height) || 1);
+  const [left, top] = [frame.clientLeft + parseFloat(style.paddingLeft) - width / 2, frame.clientTop + parseFloat(style.paddingTop) - height / 2];
+  return { x: box.x + box.width / 2 + a * left + c * top, y: box.y + box.height / 2 + b * left + d * top, across: { x: a, y: b }, down: { x: c, y: d } };
 }
 
 /** @param {Element | null} element */
@@ -90,66 +95,23 @@ function locate(element) {
   return element && { handle: handleOf(element), pageHasFocus: document.hasFocus(), frame: isFrame ? frameGeometry(element) : null };
 }
 
-/**
- * Input arrives after the check that allowed it, so each event is checked again as it comes. Without a claim, no
- * event is meant for this frame.
- * @type {Border.Guard & Border.Witness & {place: string, expires: number} | null}
- */
-let guard = null;
-const PRESSES = ["pointerdown", "mousedown"];
-const GUARDED = [...PRESSES, "pointerup", "mouseup", "click", "auxclick", "contextmenu", "keydown", "keypress"];
-
-/** @param {Border.Claim | null} claim @param {Event} event */
-function reaches(claim, event) {
-  const element = claim && claimed(claim);
-  const hit = event instanceof MouseEvent ? elementAt(event.clientX, event.clientY) : focusedElement();
-  return Boolean(element) && relation(element, hit) !== "other";
-}
-
-/** @param {Border.Claim | null} claim */
-const placeOf = (claim) => JSON.stringify((claim && elementOf(claim.handle)?.getBoundingClientRect()) ?? null);
-
-/** @param {Event} event */
-function checkEvent(event) {
-  const current = guard;
-  if (!current || current.delivered || performance.now() > current.expires) return;
-  if (current.last && !current.refused && current.kept.some((part) => (partShows(part) ?? part.pieces[0]) !== part.pieces[0])) {
-    [current.reaction, current.refused] = ["changed_a_field", true];
-  }
-  current.refused ||= !reaches(current.claim, event);
-  if (current.refused) {
-    event.preventDefault();
-    event.stopImmediatePropagation();
-    return;
-  }
-  if (!current.last && current.claim) {
-    // The press takes the focus from one field and gives it to another, and either may then show its value another way.
-    const refocused = [handleOf(focusedElement() ?? document.documentElement), current.claim.handle];
-    current.claim.parts = current.claim.parts.filter((part) => part.isClose && !(part.source === "#value" && refocused.includes(part.handle)));
-    current.place = placeOf(current.claim);
-  }
-  current.last = event.type;
-  current.delivered = event.type === current.until && --current.times === 0;
-  if (PRESSES.includes(event.type) || event.type === "click") {
-    for (const type of [event.type, "focusin", "focusout"]) addEventListener(type, () => guard === current && noteReaction(event), { once: true });
-  }
-}
-
-/** A menu that opens on the press takes the pointer from its button. That is the page's answer, not a miss. @param {Event} event */
-function noteReaction(event) {
-  if (!guard?.claim || reaches({ ...guard.claim, parts: [] }, event)) return;
-  const place = placeOf(guard.claim);
-  const hasMoved = place !== guard.place && elementOf(guard.claim.handle)?.checkVisibility() && PRESSES.includes(event.type);
-  guard.reaction ??= hasMoved ? "moved_it" : "took_it_away";
-}
-
 /** @param {Element} element @param {ScrollLogicalPosition} block */
 function scrollIntoView(element, block) {
   element.scrollIntoView({ block, inline: block === "center" ? "center" : "nearest", behavior: "instant" });
 }
 
+/** Tells whether the page took the event. @param {Element | null} element @param {boolean} sideways @param {number} pixels @param {number} viewports */
+function turnWheel(element, sideways, pixels, viewports) {
+  const box = element?.getBoundingClientRect() ?? new DOMRect(0, 0, innerWidth, innerHeight);
+  const [clientX, clientY, before] = [box.x + box.width / 2, box.y + box.height / 2, mutationCount()];
+  const [hit, distance] = [elementAt(clientX, clientY), pixels + viewports * Math.max(200, sideways ? box.width : box.height)];
+  const [deltaX, deltaY] = sideways ? [distance, 0] : [0, distance];
+  const isTaken = !fire(!element || element.contains(hit) ? hit : element, "wheel", { clientX, clientY, deltaX, deltaY, wheelDeltaX: -deltaX * 2.4, wheelDeltaY: -deltaY * 2.4 });
+  return mutationCount() === before ? isTaken : "changed";
+}
+
 /** @param {Border.ScrollPane} request */
-function scrollPane({ handle, sideways, pixels, viewports }) {
+async function scrollPane({ handle, sideways, pixels, viewports, sparesPage }) {
   const page = document.scrollingElement ?? document.documentElement;
   const scrolls = (/** @type {Element} */ element) =>
     (sideways ? element.scrollWidth > element.clientWidth : element.scrollHeight > element.clientHeight) &&
@@ -158,11 +120,16 @@ function scrollPane({ handle, sideways, pixels, viewports }) {
       /auto|scroll/.test(getComputedStyle(element)[sideways ? "overflowX" : "overflowY"])) &&
     // The body's overflow belongs to the viewport unless the root has its own.
     (element !== document.body || getComputedStyle(document.documentElement).overflow !== "visible");
-  const pane = [...lineage(handle ? elementOf(handle) : null)].find(scrolls) ?? page;
+  const element = handle ? elementOf(handle) : null;
+  const pane = [...lineage(element)].find(scrolls) ?? page;
   const before = [pane.scrollLeft, pane.scrollTop];
   const distance = pixels + viewports * (sideways ? pane.clientWidth : pane.clientHeight);
-  pane.scrollBy({ [sideways ? "left" : "top"]: distance, behavior: "instant" });
-  const moved = before[0] !== pane.scrollLeft || before[1] !== pane.scrollTop;
+  // A list that has no scroll bar of the browser's moves for the wheel alone.
+  const hasOwnBar = element ? pane === element : page.scrollHeight > page.clientHeight;
+  const [isWheeled, mutationsBefore] = [!hasOwnBar && turnWheel(element, sideways, pixels, viewports), mutationCount()];
+  if (isWheeled) await nextFrame();
+  else if (pane !== page || !sparesPage) pane.scrollBy({ [sideways ? "left" : "top"]: distance, behavior: "instant" });
+  const moved = before[0] !== pane.scrollLeft || before[1] !== pane.scrollTop || isWheeled === "changed" || (Boolean(isWheeled) && mutationCount() !== mutationsBefore);
   // Scroll events wait for a frame, which a hidden tab never draws.
   if (moved && document.hidden) (pane === page ? document : pane).dispatchEvent(new Event("scroll", { bubbles: pane === page }));
   const [maxX, maxY] = [pane.scrollWidth - pane.clientWidth, pane.scrollHeight - pane.clientHeight];

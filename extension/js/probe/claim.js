@@ -1,5 +1,7 @@
 // Checks that an element, and those that say what it is about, still show what the background last saw.
 
+/** The hidden field of each editor that draws its own text. @type {WeakMap<Element, Element | null>} */
+const keyboards = new WeakMap();
 /** The most that a time between two pieces may take. */
 const MAX_GAP = 48;
 
@@ -36,8 +38,9 @@ function partShows({ handle, source }) {
 }
 
 /** The element, if the claim still holds. @param {Border.Claim} claim @returns {any} */
-function claimed({ handle, since, parts }) {
+function claimed({ handle, since, parts, keyboard }) {
   const [element, hasMutated] = [elementOf(handle), mutationCount() !== since];
+  if (element && keyboard) keyboards.set(element, elementOf(keyboard));
   const holds = (/** @type {Border.ClaimedPart} */ part) => {
     const [other, text] = [elementOf(part.handle), partShows(part)];
     if (!element || !other || text === null || !consistsOf(text, part.pieces)) return false;

@@ -93,6 +93,16 @@ function reportInk(sheet, visit, style) {
   const ink = (visit.ink = inkOf(visit.element, style));
   sheet.fact(visit.index, ":ink", ink, "rgb(0, 0, 0)");
   sheet.fact(visit.index, ":font-size", style.fontSize, "16px");
+  // In code, these are only the colouring of its syntax.
+  if (!visit.inEditor || style.fontFamily.includes("monospace")) return;
+  sheet.flag(visit.index, ":bold", Number(style.fontWeight) >= 600);
+  sheet.flag(visit.index, ":italic", style.fontStyle !== "normal");
+}
+
+/** @param {Element} editor */
+function selectionIn(editor) {
+  const selection = getSelection();
+  return selection?.anchorNode && Node.prototype.contains.call(editor, selection.anchorNode) ? selection.toString().slice(0, 400) : "";
 }
 
 /** @param {Element} element @param {CSSStyleDeclaration} style */

@@ -32,7 +32,7 @@ function liveState({ roots, scrollers }) {
   /** @type {unknown[]} */
   const state = [mutationCount(), document.URL, innerWidth, innerHeight, scrollX, scrollY, window.length];
   const styleEdits = askPage("styleEdits");
-  state.push(matchMedia("(prefers-color-scheme: dark)").matches, styleEdits);
+  state.push(matchMedia("(prefers-color-scheme: dark)").matches, styleEdits, getSelection()?.toString());
   for (const element of scrollers) state.push(element.scrollLeft, element.scrollTop);
   for (const root of roots) {
     for (const element of root.querySelectorAll(STATEFUL)) state.push(element);

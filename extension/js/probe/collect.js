@@ -3,7 +3,7 @@
 
 /** @param {string} list */
 const wordSet = (list) => new Set(list.split(/\s+/));
-const ID_REFERENCES = wordSet("aria-labelledby aria-describedby aria-errormessage");
+const ID_REFERENCES = wordSet("aria-labelledby aria-describedby aria-errormessage aria-controls");
 const NEVER_RENDERED = wordSet("head script style template noscript link meta defs symbol desc metadata");
 /** Elements whose children are fallback content, or are reported as their value. */
 const CHILDLESS = wordSet("textarea iframe frame video audio canvas img input progress meter");
@@ -225,6 +225,7 @@ class Collector {
       parent.lastChild = visit;
     }
     reportState(this, element, tag, index);
+    if (visit.inEditor && !parent?.inEditor) sheet.fact(index, ":selection", selectionIn(element), "");
     return visit;
   }
 
@@ -264,7 +265,7 @@ class Collector {
    */
   refer(index, key, others) {
     const found = others.filter((other) => other !== null);
-    for (const other of found) this.wanted.push(other);
+    if (key !== "aria-controls") for (const other of found) this.wanted.push(other);
     this.sheet.fact(index, key, found.map((other) => handleOf(other)).join(" "), "");
   }
 
@@ -302,6 +303,15 @@ class Collector {
     return true;
   }
 
+  /** Firefox draws an XML document in a viewer that cannot be entered, so its source is reported. */
+  source() {
+    const [{ sheet }, root] = [this, document.documentElement];
+    if (/html|svg/.test(root.namespaceURI ?? "") || document.styleSheets.length > 0 || !shadowRootOf(root)) return false;
+    const page = sheet.node(-1, sheet.intern("pre"), handleOf(root), new DOMRect(0, 0, innerWidth, innerHeight));
+    sheet.node(page, BARE_TEXT, sheet.string(new XMLSerializer().serializeToString(document)));
+    return true;
+  }
+
   /** Reports what the page says about itself to search engines. */
   metadata() {
     for (const element of document.querySelectorAll("meta[content], script[type='application/ld+json']")) {
@@ -324,7 +334,7 @@ function collect() {
   const collector = new Collector(MAX_ELEMENTS);
   collector.styleEdits = askPage("styleEdits");
   collector.enterRoot(document);
-  const complete = (!document.documentElement || collector.walk(document.documentElement, true)) && collector.finish();
+  const complete = (!document.documentElement || collector.source() || collector.walk(document.documentElement, true)) && collector.finish();
   reportsMade += 1;
   if (complete) {
     collector.metadata();

@@ -64,6 +64,7 @@ function noteMutation(records) {
     if (type === "childList") for (const node of removedNodes) removedAt.set(node, mutations);
   }
   noteArrivals(records);
+  noteGuardedChange();
   mutatedAt = performance.now();
   for (const wake of mutationWaiters.splice(0)) wake();
   // A page that agents have left should pay nothing. The count has moved, so the next action looks afresh.

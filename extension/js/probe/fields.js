@@ -40,6 +40,7 @@ function operatorState() {
 
 /** A wrapper that pages label as the field may hold the real one. @param {any} element @returns {any} */
 function fieldOf(element) {
+  if (keyboards.get(element)) return keyboards.get(element);
   if (element.matches("input, textarea, select") || element.isContentEditable) return element;
   const inner = (shadowRootOf(element) ?? element).querySelectorAll("input:not([type=hidden]), textarea, [contenteditable]");
   return element.control ?? (inner.length === 1 ? inner[0] : element);
@@ -52,7 +53,7 @@ function fieldState({ handle }) {
   const field = fieldOf(element);
   const aria = element.getAttribute("aria-checked") ?? element.getAttribute("aria-pressed");
   return {
-    handle: handleOf(field),
+    handle: handleOf(keyboards.has(element) ? element : field),
     tag: field.localName,
     group: field.type === "radio" ? field.name : null,
     hasFocus: field === focusedElement(),
@@ -91,7 +92,7 @@ function enterEditor({ claim, selectAll }) {
   const field = fieldOf(element);
   moveFocus(field);
   // An editor may keep only part of its text in the DOM, and selects the rest on this key.
-  if (fire(field, "keydown", selectAll)) getSelection()?.selectAllChildren(field);
+  if (fire(field, "keydown", selectAll)) changeSelection((selection) => selection.selectAllChildren(field));
   return true;
 }
 
@@ -160,7 +161,7 @@ function pasteInto({ handle, text, backspace }) {
   agentFilled.add(field);
   if (!text) return playKey(backspace), false;
   const isIgnored = carrying({ text }, () => fire(field, "paste"));
-  return isIgnored && document.execCommand("insertText", false, text);
+  return isIgnored && edit(field, { command: "insertText", inputType: "insertText", data: text });
 }
 
 /** Has page.js put text or files into the events that `send` fires. @template T @param {object} load @param {() => T} send */

@@ -1,5 +1,6 @@
 // Tells when the page's content has loaded.
 
+const STREAMS_AFTER_MS = 1500;
 const FIELDS_RESTORED_MS = 300;
 /** @type {Promise<unknown> | undefined} */
 let contentLoad;
@@ -13,6 +14,10 @@ function parsed() {
     if (hasFired || document.readyState === "complete") return resolve(null);
     // A listener that is added while the event is on its way down is the last on its way up.
     addEventListener("DOMContentLoaded", () => (addEventListener("DOMContentLoaded", resolve), nextTask().then(resolve)), true);
+    // A server may never end a page, and what it has sent can be read.
+    const streams = () => navigationTiming()?.responseEnd === 0 && document.body?.innerText.trim();
+    const check = () => document.readyState === "loading" && (streams() ? resolve(null) : setTimeout(check, 250));
+    setTimeout(check, STREAMS_AFTER_MS);
     // A load that is stopped fires no such event.
     document.addEventListener("readystatechange", () => document.readyState === "complete" && resolve(null));
   });

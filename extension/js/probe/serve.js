@@ -8,6 +8,8 @@ let ownerTag = null;
 const describePage = () => ({
   leaving: false,
   lacksStyles: false,
+  parsing: document.readyState === "loading",
+  hasScripts: document.scripts.length > 0,
   at: Date.now(),
   url: location.href,
   title: document.title.slice(0, 1000).toWellFormed(),
@@ -54,6 +56,14 @@ const commands = {
   RunOverdue: () => askPage("runOverdue"),
   ReadActivity: async ({ afterFrame }) => (await (afterFrame ? nextFrame() : nextTask()), activity()),
 
+  Select({ selector }) {
+    try {
+      return (lastReport?.roots ?? [document]).flatMap((root) => [...root.querySelectorAll(selector)].flatMap((element) => handles.get(element) ?? []));
+    } catch {
+      return null;
+    }
+  },
+  IsHovered: () => document.documentElement.matches(":hover"),
   CheckClaim: ({ claim }) => Boolean(claimed(claim)),
   Aim: aim,
   Locate: ({ handle }) => locate(elementOf(handle)),
@@ -61,12 +71,13 @@ const commands = {
   LocateFocus: () => locate(focusedElement()),
   ReadLink: ({ handle }) => linkAt(elementOf(handle)),
   FollowLink: followLink,
-  Guard: (rule) => void (guard = { ...rule, last: null, place: "", reaction: null, refused: false, delivered: false, expires: performance.now() + 5000 }),
-  Unguard: () => [guard, (guard = null)][0],
-  TakeFocus({ claim }) {
-    const element = claimed(claim);
-    return element && (moveFocus(element), [...lineage(focusedElement())].includes(element));
-  },
+  Guard: startGuard,
+  Unguard: endGuard,
+  TakeFocus: takeFocus,
+  FindWords: findWords,
+  ReadSelection: selectedText,
+  HoldForms: ({ holds }) => (formsHeldUntil = holds ? performance.now() + 5000 : 0),
+  DropFocus: () => leaveField({ handle: handleOf(focusedElement()) }),
   DescribeFocus: describeFocus,
   PlayMouse: playMouse,
   PlayKey: ({ key }) => playKey(key),
@@ -120,6 +131,8 @@ if (globalThis.tablaneProbe?.document === document) {
   globalThis.tablaneProbe = { document, connect };
   typeObserver.observe(document, { subtree: true, attributeFilter: ["type"], attributeOldValue: true });
   for (const type of GUARDED) addEventListener(type, checkEvent, true);
+  for (const type of ["focus", "focusin"]) addEventListener(type, (event) => guard?.last && (guard.event = event), true);
+  addEventListener("submit", holdForm, true);
   addEventListener("input", noteTyping, true);
   for (const type of ["change", "submit", "click", "keydown"]) addEventListener(type, reportTypedValues, true);
   addEventListener("change", dropRepeatedChange, true);

@@ -8,7 +8,7 @@ const FOCUSABLE = "a[href], button, input, select, textarea, summary, [tabindex]
 function fire(target, type, init) {
   /** @type {[RegExp, new (type: string, init: any) => Event][]} */
   const kinds = [[/^pointer|^(aux)?click|^context/, PointerEvent], [/^mouse|^dbl/, MouseEvent], [/^key/, KeyboardEvent],
-    [/^dr/, DragEvent], [/^focus|^blur/, FocusEvent], [/input$/, InputEvent], [/^paste/, ClipboardEvent]];
+    [/^dr/, DragEvent], [/^wheel/, WheelEvent], [/^focus|^blur/, FocusEvent], [/input$/, InputEvent], [/^paste/, ClipboardEvent]];
   const Kind = kinds.find(([pattern]) => pattern.test(type))?.[1] ?? Event;
   const bubbles = !/^(mouse|pointer)(enter|leave)$|^focus$|^blur$/.test(type);
   // The mouse is pointer 1 in Chromium and 0 in Firefox, and only a real pointer can be captured.
@@ -61,10 +61,12 @@ function pressMouse(target, init) {
   mouse.pressed = target;
   const prevented = fire(target, "pointerdown", init) && !fire(target, "mousedown", init);
   const focusable = [...lineage(target)].find((element) => element.matches(FOCUSABLE));
-  if (!prevented && !guard?.refused && focusable) moveFocus(/** @type {HTMLElement} */ (focusable));
-  if (!prevented && init.detail === 3 && target && !guard?.refused) {
-    if (target instanceof HTMLInputElement || target instanceof HTMLTextAreaElement) target.select();
-    else getSelection()?.selectAllChildren(target);
+  if (!prevented && !guard?.refused && target) {
+    // A field that is left may have the page rearrange itself, which is not the press's own doing.
+    if (guard && focusable !== focusedElement() && agentFilled.has(focusedElement())) guard.isDisturbed = true;
+    if (focusable) moveFocus(/** @type {HTMLElement} */ (focusable));
+    else commands.DropFocus({});
+    if (init.button === 0) placeCaret(target, init);
   }
   if (init.button === 2) fire(target, "contextmenu", init);
 }
@@ -102,8 +104,8 @@ const KEY_EFFECTS = {
     const button = form && [...form.elements].find((field) => field.type === "submit");
     return button ? button.click() : form && HTMLFormElement.prototype.requestSubmit.call(form);
   },
-  edit: (element, { command, inputType, data }) =>
-    fire(element, "beforeinput", { inputType, data }) && document.execCommand(command, false, data),
+  edit: (element, change) => edit(element, change),
+  moveCaret: (element, move) => moveCaret(element, move),
   moveFocus(element, { by }) {
     const stops = [.../** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(FOCUSABLE))].filter(
       (stop) => stop === element || (stop.tabIndex >= 0 && !stop.matches(":disabled") && stop.checkVisibility()),
@@ -112,7 +114,7 @@ const KEY_EFFECTS = {
     return next && moveFocus(next);
   },
   closeDialog: () => /** @type {any} */ (document.querySelector("dialog:modal"))?.requestClose(),
-  selectAll: (element) => (element.select ? element.select() : document.execCommand("selectAll")),
+  selectAll: (element) => (element.select ? element.select() : changeSelection((selection) => selection.selectAllChildren(element))),
 };
 
 function describeFocus() {

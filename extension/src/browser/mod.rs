@@ -97,7 +97,7 @@ pub fn warn(message: &str) {
     web_sys::console::warn_1(&message.into());
 }
 
-type Handler = Closure<dyn FnMut(JsValue, JsValue, JsValue)>;
+type Handler = Closure<dyn FnMut(JsValue, JsValue, JsValue) -> JsValue>;
 
 /// Listens to an event until dropped.
 pub struct Listener {
@@ -106,7 +106,18 @@ pub struct Listener {
 }
 
 impl Listener {
-    pub fn add(event: JsValue, options: &Value, handler: impl FnMut(JsValue, JsValue, JsValue) + 'static) -> Self {
+    pub fn add(event: JsValue, options: &Value, mut handler: impl FnMut(JsValue, JsValue, JsValue) + 'static) -> Self {
+        Self::answering(event, options, move |first, second, third| {
+            handler(first, second, third);
+            JsValue::UNDEFINED
+        })
+    }
+
+    fn answering(
+        event: JsValue,
+        options: &Value,
+        handler: impl FnMut(JsValue, JsValue, JsValue) -> JsValue + 'static,
+    ) -> Self {
         let listener = Self { event, handler: Closure::new(handler) };
         listener.invoke(
             "addListener",
@@ -141,6 +152,17 @@ pub fn listen<T: DeserializeOwned>(
     Listener::add(lookup(path), &options, move |details, _, _| match from_js(details) {
         Ok(details) => handle(details),
         Err(refusal) => warn(&format!("{path}: {}", refusal.0)),
+    })
+}
+
+/// Listens to an event that waits for an answer.
+fn intercept<T: DeserializeOwned>(
+    path: &str,
+    options: Value,
+    mut answer: impl FnMut(T) -> Option<Value> + 'static,
+) -> Listener {
+    Listener::answering(lookup(path), &options, move |details, _, _| {
+        to_js(&from_js(details).ok().and_then(&mut answer).unwrap_or(json!({})))
     })
 }
 

@@ -1,10 +1,11 @@
 //! The browser's events on network requests, and its names for their errors.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tablane_shared::ids::TabId;
+use tablane_shared::json::to_data;
 
-use super::{Listener, is_firefox, listen};
+use super::{Listener, intercept, is_firefox, listen};
 
 pub const PAGE: &str = "main_frame";
 pub const FETCH: &str = "xmlhttprequest";
@@ -28,7 +29,7 @@ pub struct Request {
     response_headers: Option<Vec<Header>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct Header {
     name: String,
     value: Option<String>,
@@ -47,11 +48,13 @@ pub enum Progress {
     Began,
     /// The headers of a page have come, and in Firefox those of a fetch.
     Answered,
+    /// The server wants a name and a password, which nobody was asked for.
+    Challenged,
     Ended,
 }
 
 /// Listens to one tab's requests, or to every tab's while the id of a new one is not yet known.
-pub fn watch(tab: Option<TabId>, handle: fn(Progress, Request)) -> Vec<Listener> {
+pub fn watch(tab: Option<TabId>, handle: fn(Progress, Request), is_for_an_agent: fn(TabId) -> bool) -> Vec<Listener> {
     let on = |path, progress, types: Option<&[&str]>, extras: &[&str]| {
         let filter = tablane_shared::json::to_data(&json!({ "urls": ["<all_urls>"], "tabId": tab, "types": types }));
         let options = if extras.is_empty() { json!([filter]) } else { json!([filter, extras]) };
@@ -64,7 +67,32 @@ pub fn watch(tab: Option<TabId>, handle: fn(Progress, Request)) -> Vec<Listener>
         on("webRequest.onCompleted", Progress::Ended, kinds, &[]),
         on("webRequest.onErrorOccurred", Progress::Ended, kinds, &[]),
     ];
+    let filter = to_data(&json!({ "urls": ["<all_urls>"], "tabId": tab }));
+    // The browser's prompt would hold the page, and take the operator's screen.
+    listeners.push(intercept("webRequest.onAuthRequired", json!([filter, ["blocking"]]), move |request: Request| {
+        let is_refused = is_for_an_agent(request.tab_id);
+        is_refused.then(|| handle(Progress::Challenged, request)).map(|()| json!({ "cancel": true }))
+    }));
     if is_firefox() {
+        // Firefox shows JSON in a viewer that no extension can enter.
+        let pages = to_data(&json!({ "urls": ["<all_urls>"], "tabId": tab, "types": [PAGE, "sub_frame"] }));
+        listeners.push(intercept(
+            "webRequest.onHeadersReceived",
+            json!([pages, ["responseHeaders", "blocking"]]),
+            move |mut request: Request| {
+                let is_json = request
+                    .header_word("content-type")
+                    .is_some_and(|kind| kind == "application/json" || kind.ends_with("+json"));
+                let mut headers =
+                    request.response_headers.take().filter(|_| is_json && is_for_an_agent(request.tab_id))?;
+                headers.retain(|header| !header.name.eq_ignore_ascii_case("content-type"));
+                headers.push(Header {
+                    name: "content-type".to_owned(),
+                    value: Some("text/plain; charset=utf-8".to_owned()),
+                });
+                Some(json!({ "responseHeaders": headers }))
+            },
+        ));
         // Firefox holds these events back for 250 ms, so they would come after the commit. It sends all that it holds
         // as soon as a blocking listener is due.
         listeners.push(listen(

@@ -15,13 +15,15 @@ pub struct Call {
     /// The site that the call was about, for the audit log.
     origin: RefCell<Option<String>>,
     sending: Cell<bool>,
-    acted: Cell<bool>,
+    inputs: Cell<u32>,
+    /// Of a call with several.
+    pub steps_done: Cell<Option<u32>>,
 }
 
 impl Call {
     pub fn new(agent: String, Terms { navigation_ms, wants_nodes }: Terms, tab: Option<TabId>) -> Self {
-        let (origin, sending, acted) = Default::default();
-        Self { agent, navigation_ms, wants_nodes, tab: Cell::new(tab), origin, sending, acted }
+        let (origin, sending, inputs, steps_done) = Default::default();
+        Self { agent, navigation_ms, wants_nodes, tab: Cell::new(tab), origin, sending, inputs, steps_done }
     }
 
     pub fn origin(&self) -> Option<String> {
@@ -39,11 +41,21 @@ impl Call {
 
     pub fn sent(&self, took_effect: bool) {
         self.sending.set(false);
-        self.acted.set(self.acted.get() || took_effect);
+        self.inputs.set(self.inputs.get() + u32::from(took_effect));
+    }
+
+    /// A script's failure tells the effect of its own step, and says of the earlier ones that they were done.
+    pub fn forget_inputs(&self) {
+        self.inputs.set(0);
+    }
+
+    /// How many inputs have, or may have, reached the page.
+    pub fn inputs(&self) -> u32 {
+        self.inputs.get() + u32::from(self.sending.get())
     }
 
     pub fn effect(&self) -> Effect {
-        match (self.sending.get(), self.acted.get()) {
+        match (self.sending.get(), self.inputs.get() > 0) {
             (true, _) => Effect::Unknown,
             (false, true) => Effect::Done,
             (false, false) => Effect::None,

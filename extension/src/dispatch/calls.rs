@@ -11,6 +11,7 @@ use wasm_bindgen_futures::spawn_local;
 use crate::browser::time::first;
 use crate::context::call::Call;
 use crate::context::{agents, connection, operator, running, secrets};
+use crate::tabs;
 use crate::tools::{act, goto, list, read};
 
 pub fn start(agent: AgentId, id: CallId, call: &RawValue) {
@@ -30,7 +31,10 @@ pub fn start(agent: AgentId, id: CallId, call: &RawValue) {
         let Some(result) = first(stopped, async { Some(serve(&call, request).await) }).await else { return };
         running::end(agent, id);
         let origin = call.origin();
-        let result = result.map_err(|error: ToolError| error.with_effect(call.effect()));
+        let result = result.map_err(|error: ToolError| ToolError {
+            steps_done: call.steps_done.get(),
+            ..error.with_effect(call.effect())
+        });
         let result = without_secrets(result, &secrets::concerning(call.tab.get(), origin.as_deref()));
         let outcome = result.as_ref().err().map(|error| error.code);
         connection::send(&FromExtension::Reply { agent, id, origin: origin.clone(), result });
@@ -48,7 +52,8 @@ async fn serve(call: &Call, request: Request) -> ToolResult<Box<RawValue>> {
         Request::Goto(input) => to_raw(&goto::run(call, input).await?),
         Request::Map(tab_id, options) => to_raw(&read::map(call, tab_id, &options).await?),
         Request::Read(input) => to_raw(&read::run(call, input).await?),
-        Request::Interact(input, uploads) => to_raw(&act::run(call, input, uploads).await?),
+        Request::Act(plan) => to_raw(&act::run(call, plan).await?),
+        Request::Taken(tab_id) => to_raw(&tabs::find(tab_id).await?.taken_by(&call.agent)),
     })
 }
 

@@ -1,10 +1,10 @@
 //! Waits for the requests, timers and mutations that a load or an action set off.
 
 use tablane_shared::error::ToolResult;
-use tablane_shared::probe::commands::{ReadActivity, RunOverdue};
+use tablane_shared::probe::commands::ReadActivity;
 use tablane_shared::probe::{PageActivity, Work};
 
-use crate::browser::time::{Deadline, sleep};
+use crate::browser::time::{Deadline, now, sleep};
 use crate::tabs::Tab;
 use crate::tabs::probe::Probe;
 
@@ -13,6 +13,9 @@ const SHAPING_REQUESTS: &[&str] = &["xmlhttprequest", "script", "stylesheet", "s
 /// A page that mutates in this many frames running is not waited for any longer.
 const MOST_BUSY_FRAMES: u32 = 10;
 const LOOK_AGAIN_MS: u32 = 20;
+const STIR_MS: u32 = 30;
+/// A timer that is due within this is taken for part of what the page is doing.
+pub const SOON_MS: f64 = 1000.0;
 
 /// What to wait for, and until when.
 pub struct Patience {
@@ -23,6 +26,32 @@ pub struct Patience {
     pub for_timers: Deadline,
     /// Whether to let the page draw even if it shows no sign of reacting.
     pub for_a_frame: bool,
+}
+
+/// Tells for how long a page has been at rest.
+#[derive(Default)]
+pub struct Stir {
+    mutations: Option<u32>,
+    last_at: f64,
+    pub ignores_timers: bool,
+}
+
+impl Stir {
+    /// Lets the page run for a moment, and gives the milliseconds since it last changed or had work to do.
+    pub async fn next(&mut self, tab: &Tab, probe: &Probe) -> ToolResult<f64> {
+        sleep(STIR_MS).await;
+        let activity = probe.call(ReadActivity { after_frame: true }).await?;
+        let has_mutated = self.mutations.replace(activity.mutations) != Some(activity.mutations);
+        let has_work = activity
+            .work
+            .as_ref()
+            .is_some_and(|work| work.has_requests() || (!self.ignores_timers && work.has_timeout_within(SOON_MS)));
+        if has_mutated || has_work || activity.animation_ms > 0.0 || tab.state().network.is_running(SHAPING_REQUESTS, 0)
+        {
+            self.last_at = now();
+        }
+        Ok(now() - self.last_at)
+    }
 }
 
 /// The page's last report, and whether all had ended.
@@ -50,9 +79,6 @@ pub async fn wait_until_quiet(tab: &Tab, probe: &Probe, patience: &Patience) -> 
             }
         } else if let Some(ms) = next_due {
             sleep(if activity.hidden { ms.max(LOOK_AGAIN_MS) } else { ms }).await;
-            if activity.hidden {
-                probe.send(RunOverdue {});
-            }
         } else if mutated && busy_frames < MOST_BUSY_FRAMES {
             busy_frames += 1;
         } else if has_drawn || activity.work.as_ref().is_some_and(|work| work.sees_all) {

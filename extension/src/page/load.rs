@@ -2,18 +2,57 @@
 
 use tablane_shared::error::ToolResult;
 use tablane_shared::probe::Work;
-use tablane_shared::reader::looks_unfinished;
+use tablane_shared::reader::{Readiness, looks_unfinished, readiness};
 
-use super::activity::{self, Patience};
+use super::activity::{self, Patience, SOON_MS, Stir};
 use super::frames::{Observed, OpenPage};
 use crate::browser::requests::FETCH;
 use crate::browser::time::Deadline;
 use crate::tabs::TabState;
 
-/// How long the first look waits, and how long if the page shows next to nothing meanwhile.
+/// How long the first look waits, and how long if the page shows little meanwhile.
 const LOAD_REQUESTS_MS: u32 = 1000;
 const UNFINISHED_MS: u32 = 3000;
-const SOON_MS: f64 = 1000.0;
+/// How long an app may take to show anything, for as long as it keeps working.
+const STARTS_WITHIN_MS: u32 = 20_000;
+/// A page that shows nothing, or a spinner, and has done nothing for this long, is as it will be.
+const STALLED_MS: f64 = 800.0;
+const BUSY_AND_STALLED_MS: f64 = 250.0;
+/// An app draws itself in stages, and its ids last only from the last.
+const DRAWN_MS: f64 = 200.0;
+const LAST_STAGE_WITHIN_MS: u32 = 2500;
+
+/// Waits while a page that has scripts says that it is not ready, and then for the rest of its drawing.
+pub async fn until_ready(page: OpenPage<'_>, mut observed: Observed, deadline: Deadline) -> ToolResult<Observed> {
+    let first = readiness(&observed.snapshot);
+    if first < Readiness::Busy || !observed.page.has_scripts {
+        return Ok(observed);
+    }
+    let (mut stir, starts_by) = (Stir::default(), deadline.at_most(STARTS_WITHIN_MS));
+    let mut busy_until = deadline.at_most(UNFINISHED_MS);
+    loop {
+        let rested_ms = stir.next(page.tab, page.probe).await?;
+        let is_over = match readiness(&observed.snapshot) {
+            Readiness::Starting => {
+                busy_until = deadline.at_most(UNFINISHED_MS);
+                starts_by.passed() || rested_ms > STALLED_MS
+            }
+            Readiness::Busy => busy_until.passed() || rested_ms > BUSY_AND_STALLED_MS,
+            Readiness::Sparse | Readiness::Whole => break,
+        };
+        observed = page.observe().await?;
+        if is_over {
+            return Ok(observed);
+        }
+    }
+    if first == Readiness::Starting {
+        let ends = deadline.at_most(LAST_STAGE_WITHIN_MS);
+        stir.ignores_timers = true;
+        while !ends.passed() && stir.next(page.tab, page.probe).await? < DRAWN_MS {}
+        observed = page.observe().await?;
+    }
+    Ok(observed)
+}
 
 pub struct Load<'a> {
     pub page: OpenPage<'a>,
@@ -29,6 +68,12 @@ impl Load<'_> {
         while !for_requests.passed() && (!self.has_all_parts(&self.page.tab.state()) || self.has_missed(&observed)) {
             self.page.tab.wait(for_requests, |state| self.has_all_parts(state)).await?;
             observed = self.page.observe().await?;
+        }
+        if self.is_first && readiness(&observed.snapshot) >= Readiness::Busy {
+            let observed = until_ready(self.page, observed, deadline).await?;
+            let loading = readiness(&observed.snapshot) >= Readiness::Busy && self.expects_more(&observed)
+                || self.page.tab.state().navigation.is_pending();
+            return Ok((observed, loading));
         }
         let has_work =
             observed.work.as_ref().is_some_and(|work| !work.is_idle()) || self.is_running(&[FETCH, "script"]);

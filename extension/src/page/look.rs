@@ -3,16 +3,17 @@
 use std::rc::Rc;
 
 use futures::future::maybe_done;
+use serde_json::json;
 use tablane_shared::calls::{Mode, PageInfo, ReadSpec};
 use tablane_shared::error::{ErrorCode, ToolResult};
 use tablane_shared::grants::Access;
 use tablane_shared::probe::PageFacts;
 use tablane_shared::probe::commands::{AwaitContent, DescribePage, NextFrame};
-use tablane_shared::reader::Snapshot;
+use tablane_shared::reader::{Readiness, Snapshot, readiness};
 use tablane_shared::urls;
 
 use super::frames::{Moment, OpenPage};
-use super::load::Load;
+use super::load::{self, Load};
 use crate::browser;
 use crate::browser::time::{Deadline, first, now};
 use crate::context::call::Call;
@@ -26,6 +27,7 @@ const YOUNG_MS: f64 = 5000.0;
 const LEAST_ANSWER_MS: u32 = 2000;
 const NEXT_DOCUMENT_MS: u32 = 2000;
 const LAZY_FRAMES_BEGIN_MS: u32 = 200;
+const BUSY_AFTER_ACTION_MS: u32 = 5000;
 const MOST_DOCUMENTS: u32 = 20;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -86,6 +88,23 @@ pub async fn with_lazy_frames(call: &Call, tab: &Rc<Tab>, look: &Look) -> ToolRe
     at(call, tab, Depth::Whole, deadline).await.map(Some)
 }
 
+/// Waits if the page has become busy since `before`, or if there is none, if it is.
+pub async fn after_action(
+    call: &Call,
+    tab: &Rc<Tab>,
+    before: Option<&Snapshot>,
+    deadline: Deadline,
+) -> ToolResult<Look> {
+    let look = at(call, tab, Depth::Whole, deadline).await?;
+    let was = before.map_or(Readiness::Sparse, readiness).max(Readiness::Sparse);
+    let has_become_busy = |_: &Frame| look.snapshot().is_some_and(|now| readiness(now) > was && now.shows_anything());
+    let Some(top) = look.document.top_frame().filter(has_become_busy) else { return Ok(look) };
+    let page = OpenPage { tab, top: &look.top, document: &look.document, probe: &top.probe };
+    let _ =
+        async { load::until_ready(page, page.observe().await?, deadline.at_most(BUSY_AFTER_ACTION_MS)).await }.await;
+    at(call, tab, Depth::Whole, deadline).await
+}
+
 /// A page that redirects itself as it loads is followed to the one that stays.
 pub async fn at(call: &Call, tab: &Rc<Tab>, depth: Depth, deadline: Deadline) -> ToolResult<Look> {
     let mut documents = 0;
@@ -108,9 +127,17 @@ pub async fn at(call: &Call, tab: &Rc<Tab>, depth: Depth, deadline: Deadline) ->
 async fn at_document(call: &Call, tab: &Rc<Tab>, top: Top, depth: Depth, deadline: Deadline) -> ToolResult<Look> {
     let document = tab.document(&top.key);
     let is_first = document.snapshot().is_none();
-    let look = |facts: PageFacts, seen, loading| {
+    let look = |facts: PageFacts, seen, loading: bool| {
         let page = tab.page(&top, &facts.url, facts.title);
-        Look { top: top.clone(), document: document.clone(), page, seen, hidden: facts.hidden, loading, is_first }
+        Look {
+            top: top.clone(),
+            document: document.clone(),
+            page,
+            seen,
+            hidden: facts.hidden,
+            loading: facts.parsing | loading,
+            is_first,
+        }
     };
     let probe = match probe_of(call, tab, &top, Access::Read).await? {
         Ok(probe) => probe,
@@ -167,7 +194,7 @@ async fn arrival(probe: &Probe, wait_for_content: bool, deadline: Deadline) -> T
 }
 
 /// The top frame's probe, or what the document is if it can have none.
-pub async fn probe_of(call: &Call, tab: &Tab, top: &Top, needed: Access) -> ToolResult<Result<Rc<Probe>, String>> {
+pub async fn probe_of(call: &Call, tab: &Rc<Tab>, top: &Top, needed: Access) -> ToolResult<Result<Rc<Probe>, String>> {
     let probe = enter(tab, top).await?;
     // Whoever sends a tab to a blank page owns that page.
     if let Some(origin) =
@@ -178,12 +205,33 @@ pub async fn probe_of(call: &Call, tab: &Tab, top: &Top, needed: Access) -> Tool
     Ok(probe)
 }
 
-async fn enter(tab: &Tab, top: &Top) -> ToolResult<Result<Rc<Probe>, String>> {
+/// A page that the browser has frozen to save power answers nothing.
+async fn thaw(tab: &Rc<Tab>) -> ToolResult<()> {
+    if !connection::is_live() || browser::is_firefox() || !TabInfo::of(tab.id).await?.frozen {
+        return Ok(());
+    }
+    let frozen = || {
+        ErrorCode::Unsupported
+            .because("The browser has frozen this tab, and it cannot be woken. Open its URL in a tab of your own.")
+    };
+    Ok(Debugger::attach(tab)
+        .await
+        .ok_or_else(frozen)?
+        .run("Page.setWebLifecycleState", json!({ "state": "active" }))
+        .await?)
+}
+
+async fn enter(tab: &Rc<Tab>, top: &Top) -> ToolResult<Result<Rc<Probe>, String>> {
     let media_type = top.response.as_ref().and_then(|response| response.media_type.as_deref());
     let closed = |what: &str| {
         format!("The tab shows {what} in the browser's own viewer, which cannot be read. A screenshot shows it.")
     };
-    if top.is_error_page {
+    if tab.state().wants_credentials && (top.is_error_page || top.status() == Some(401)) {
+        return Ok(Err(
+            "The server wants a user name and a password (HTTP authentication), which only the operator can give."
+                .to_owned(),
+        ));
+    } else if top.is_error_page {
         return Ok(Err("The server sent an error status and no content.".to_owned()));
     } else if urls::is_blank(&top.url) && !tab.state().probes.contains_key(&top.key) {
         // A blank page that a site has made can be entered, and no other can be written into.
@@ -194,6 +242,7 @@ async fn enter(tab: &Tab, top: &Top) -> ToolResult<Result<Rc<Probe>, String>> {
     } else if media_type == Some("application/pdf") {
         return Ok(Err(closed("a PDF document")));
     }
+    thaw(tab).await?;
     match (Probe::of(tab, &top.key, Deadline::after(ANSWER_MS)).await, media_type) {
         (Err(error), Some("application/json") | None)
             if error.code == ErrorCode::BrowserError

@@ -65,6 +65,17 @@ impl Debugger {
         Some(debugger)
     }
 
+    pub fn is_attached(&self) -> bool {
+        self.0.state().debugger.attached
+    }
+
+    /// A command fails before the event comes that says why.
+    pub fn note(&self, refusal: &Refusal) {
+        if ["Detached", "not attached", "Cannot access"].iter().any(|words| refusal.0.contains(words)) {
+            self.0.update(|state| state.debugger.attached = false);
+        }
+    }
+
     pub fn call<T: DeserializeOwned>(
         &self,
         method: &str,

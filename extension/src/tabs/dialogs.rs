@@ -1,6 +1,6 @@
 //! A tab's JavaScript dialogs: who answers each, and what the agent is told.
 
-use tablane_shared::calls::{DEFAULT_MAX_TOKENS, Dialog, DialogAnswer, DialogKind, DialogState};
+use tablane_shared::calls::{Answer, DEFAULT_MAX_TOKENS, Dialog, DialogKind, DialogState};
 use tablane_shared::error::{ErrorCode, ToolError};
 use tablane_shared::grants::Access;
 
@@ -17,13 +17,17 @@ pub struct Dialogs {
     /// Answered, and not yet told to an agent.
     answered: Option<Dialog>,
     /// Set while an agent acts: its answer, if it gave one in advance.
-    during_action: Option<Option<DialogAnswer>>,
+    during_action: Option<Option<Answer>>,
 }
 
 impl Dialogs {
     pub fn take_news(&mut self) -> Option<Dialog> {
         let answered = self.answered.take();
         self.open.clone().or(answered)
+    }
+
+    pub fn has_answered_a_question(&self) -> bool {
+        self.answered.as_ref().is_some_and(|dialog| dialog.kind != DialogKind::Alert)
     }
 
     pub fn kept_the_page(&self) -> bool {
@@ -66,19 +70,20 @@ impl Drop for Answering<'_> {
 }
 
 impl Tab {
-    pub fn answer_dialogs_with(&self, answer: Option<DialogAnswer>) -> Answering<'_> {
+    pub fn answer_dialogs_with(&self, answer: Option<Answer>) -> Answering<'_> {
         self.update(|state| state.dialogs.during_action = Some(answer));
         Answering(self)
     }
 
     /// The debugger holds a dialog.
     pub fn dialog_opened(&self, opening: DialogOpening) {
-        let during_action = self.state().dialogs.during_action;
+        let during_action = self.state().dialogs.during_action.clone();
+        let text = during_action.clone().flatten().and_then(|answer| answer.text).or(opening.default_prompt);
         let accept = match (opening.kind, during_action) {
             (_, None) if agents::is_operators(self.id) => None,
             (DialogKind::BeforeUnload, _) if agents::is_operators(self.id) => Some(false),
             (DialogKind::Alert, _) => Some(true),
-            (_, answer) => answer.flatten().map(|answer| answer == DialogAnswer::Accept),
+            (_, answer) => answer.flatten().map(|answer| answer.accept),
         };
         let state = match accept {
             None => DialogState::Open,
@@ -88,7 +93,7 @@ impl Tab {
         let dialog = tellable(Dialog { kind: opening.kind, message: opening.message, state }, &opening.url);
         match accept {
             Some(accept) => {
-                drop(debugger::answer_dialog(self.id, accept, opening.default_prompt.as_deref()));
+                drop(debugger::answer_dialog(self.id, accept, text.as_deref()));
                 self.update(|state| state.note_answer(dialog));
             }
             None => self.update(|state| state.dialogs.open = Some(dialog)),

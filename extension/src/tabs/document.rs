@@ -12,7 +12,9 @@ use tablane_shared::geometry::Rect;
 use tablane_shared::grants::Access;
 use tablane_shared::ids::DocumentId;
 use tablane_shared::probe::Handle;
-use tablane_shared::reader::{self, Element, FrameFacts, FrameKey, Snapshot};
+use tablane_shared::probe::commands::Select;
+use tablane_shared::reader::{self, Element, FrameFacts, FrameKey, Selected, Snapshot};
+use tablane_shared::target::{Target, What};
 use tablane_shared::urls;
 
 use super::navigation::{Navigation, Phase, Response};
@@ -124,6 +126,26 @@ impl Document {
         self.latest.borrow().as_ref().map(|(snapshot, _)| snapshot.clone())
     }
 
+    /// What a target's selectors find in the frames of the last look.
+    pub async fn select(&self, target: &Target) -> ToolResult<Selected> {
+        let mut selected = Selected::default();
+        for selector in
+            target.chain().filter_map(|part| if let What::Css(selector) = &part.what { Some(selector) } else { None })
+        {
+            for frame in self.frames() {
+                let found = frame.probe.call(Select { selector: selector.clone() }).await?;
+                let found = found.ok_or_else(|| {
+                    ErrorCode::InvalidArguments.because("The browser does not take that for a CSS selector.")
+                })?;
+                selected
+                    .entry(selector.clone())
+                    .or_default()
+                    .extend(found.into_iter().map(|handle| (frame.key, handle)));
+            }
+        }
+        Ok(selected)
+    }
+
     /// Lets go of what was kept for an agent that has gone.
     pub fn release(&self, agent: &str) {
         self.pictured.borrow_mut().remove(agent);
@@ -138,7 +160,7 @@ impl Document {
             return Ok(());
         }
         Err(ErrorCode::StaleDocument.because(format!(
-            "The tab now shows another document ({}), so the ids you have mean nothing there. Read it again.",
+            "The tab now shows another document ({}), so the ids you have mean nothing there.",
             self.id
         )))
     }
@@ -247,7 +269,7 @@ impl Tab {
     /// Why the tab shows an error page, if it does.
     pub fn require_a_page(&self, top: &Top) -> ToolResult<()> {
         match &self.state().navigation.phase {
-            _ if !top.is_error_page || top.has_error_status() => Ok(()),
+            _ if !top.is_error_page || top.has_error_status() || self.state().wants_credentials => Ok(()),
             Phase::Failed(failure) => Err(failure.clone().into()),
             _ => Err(ErrorCode::NavigationFailed
                 .because("The tab shows the browser's error page. Reload it, or go elsewhere.")),

@@ -13,6 +13,7 @@ use crate::browser;
 use crate::browser::time::{Deadline, Signal, now};
 use crate::context::access;
 
+pub const DOWNLOAD_MS: u32 = 10_000;
 const KEPT: usize = 10;
 
 #[derive(Clone, Deserialize)]

@@ -8,7 +8,7 @@ use tablane_shared::ids::TabId;
 use tablane_shared::urls;
 
 use super::navigation::{Event, FIREFOX_ABORT, Response};
-use super::{BlankOwner, DocumentKey, TABS, Top, debugger, downloads, entry, known, probe, remove};
+use super::{BlankOwner, DocumentKey, Listener, TABS, Top, debugger, downloads, entry, known, probe, remove};
 use crate::browser;
 use crate::browser::requests::{self, Progress, Request};
 use crate::context::{access, connection, secrets};
@@ -34,7 +34,7 @@ struct TargetCreated {
 }
 
 pub fn listen() {
-    on_navigation("webNavigation.onBeforeNavigate", |event| navigate(event.tab_id, Event::Began));
+    on_navigation("webNavigation.onBeforeNavigate", |event| navigate(event.tab_id, Event::Began { url: event.url }));
     on_navigation("webNavigation.onCommitted", committed);
     on_navigation("webNavigation.onErrorOccurred", failed);
     on_navigation("webNavigation.onHistoryStateUpdated", moved_within_document);
@@ -45,15 +45,32 @@ pub fn listen() {
         // Which frame of a page has opened it is not worth knowing: a frame's blank window is nobody's to read.
         let opener = source.state().top.as_ref().filter(|_| event.source_frame_id == 0).map(|top| top.url.clone());
         entry(event.tab_id).update(|state| state.blank_owner = opener.map_or(BlankOwner::Unknown, BlankOwner::Site));
+        entry(event.tab_id).update(|state| state.taken = source.state().taken.clone());
         source.update(|state| state.opened = Some(NewTab { tab_id: event.tab_id, url: event.url }));
     })
     .forever();
     browser::listen("tabs.onRemoved", json!([]), remove).forever();
+    Listener::add(browser::lookup("tabs.onReplaced"), &json!([]), |new, old, _| {
+        browser::from_js(old)
+            .ok()
+            .zip(browser::from_js(new).ok())
+            .into_iter()
+            .for_each(|(old, new)| super::replace(old, new));
+    })
+    .forever();
     downloads::listen(|url| {
         let tabs: Vec<TabId> = TABS.with_borrow(|tabs| tabs.keys().copied().collect());
         tabs.into_iter().for_each(|tab| navigate(tab, Event::Downloaded { url: url.to_owned() }));
     });
     debugger::listen();
+}
+
+/// Whether an agent, and not the operator, waits for what a tab asks for.
+pub fn is_for_an_agent(tab: TabId) -> bool {
+    !connection::is_live()
+        || known(tab).is_some_and(|tab| {
+            tab.state().expected_until.is_some_and(|until| !until.passed()) && tab.state().navigation.is_pending()
+        })
 }
 
 pub fn request(progress: Progress, request: Request) {
@@ -69,7 +86,14 @@ pub fn request(progress: Progress, request: Request) {
     };
     tab.update(|state| {
         match progress {
-            Progress::Began if is_page => state.network.page_requested(&request),
+            Progress::Began
+                if is_page
+                    && (browser::is_firefox() || state.navigation.expects(&request.request_id, &request.url)) =>
+            {
+                state.wants_credentials = false;
+                state.network.page_requested(&request);
+            }
+            Progress::Challenged => {}
             Progress::Began => state.network.began(&request),
             Progress::Answered | Progress::Ended => state.network.ended(&request),
         }
@@ -79,7 +103,10 @@ pub fn request(progress: Progress, request: Request) {
         let id = request.request_id.clone();
         match progress {
             _ if !is_page => {}
+            // Chromium fetches a page ahead of time in just the same way, but announces only a navigation.
+            Progress::Began if !browser::is_firefox() && !state.navigation.expects(&id, &request.url) => {}
             Progress::Began => state.navigation.apply(Event::Requested { id, url: request.url }),
+            Progress::Challenged => state.wants_credentials = true,
             Progress::Answered => state.navigation.apply(Event::Answered { id, response: response_of(&request) }),
             Progress::Ended => request
                 .error
@@ -145,7 +172,10 @@ fn failed(event: FrameEvent) {
         {
             return;
         }
-        state.navigation.apply(Event::Failed { error: requests::error_name(event.error.unwrap_or_default()) });
+        state.navigation.apply(Event::Failed {
+            url: event.url.clone(),
+            error: requests::error_name(event.error.unwrap_or_default()),
+        });
         if state.navigation.awaits_error_page {
             let key = DocumentKey(format!("error {}", state.navigation.serial));
             state.top = Some(Top { is_error_page: true, ..Top::arrived(key, event.url, &state.navigation) });

@@ -11,6 +11,7 @@ pub mod navigation;
 pub mod network;
 pub mod opening;
 pub mod probe;
+mod taken;
 
 use std::cell::{Ref, RefCell};
 use std::collections::{HashMap, HashSet, VecDeque};
@@ -22,7 +23,7 @@ use serde_json::json;
 use tablane_shared::calls::NewTab;
 use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
 use tablane_shared::ids::TabId;
-use tablane_shared::reader::Notice;
+use tablane_shared::reader::{Notice, SeenChrome};
 
 use self::debugger::Attachment;
 pub use self::dialogs::Answering;
@@ -56,6 +57,11 @@ pub struct TabState {
     pub last_part_came_at: f64,
     /// Each with the site of its frame.
     notices: VecDeque<(String, Notice)>,
+    taken: taken::Record,
+    /// For each agent.
+    pub seen_chrome: HashMap<String, Rc<RefCell<SeenChrome>>>,
+    /// The server has asked for a name and a password of its own kind, for the latest page.
+    pub wants_credentials: bool,
     pub blank_owner: BlankOwner,
     pub network: network::Log,
     pub dialogs: dialogs::Dialogs,
@@ -89,6 +95,8 @@ pub struct TabInfo {
     pub active: bool,
     #[serde(default)]
     pub discarded: bool,
+    #[serde(default)]
+    pub frozen: bool,
     pub incognito: bool,
     pub pending_url: Option<String>,
     pub width: Option<i32>,
@@ -115,6 +123,8 @@ fn not_found() -> ToolError {
 }
 
 thread_local! {
+    /// Chromium may give a tab a new id as it discards it.
+    static REPLACED: RefCell<HashMap<TabId, TabId>> = RefCell::default();
     static TABS: RefCell<HashMap<TabId, Rc<Tab>>> = RefCell::default();
 }
 
@@ -133,6 +143,8 @@ pub fn entry(id: TabId) -> Rc<Tab> {
 
 /// The state of a tab that an agent has named.
 pub async fn find(id: TabId) -> ToolResult<Rc<Tab>> {
+    let id = REPLACED
+        .with_borrow(|replaced| std::iter::successors(Some(id), |id| replaced.get(id).copied()).last().unwrap_or(id));
     match known(id).filter(|tab| !tab.state().listeners.is_empty()) {
         Some(tab) => Ok(tab),
         None => TabInfo::of(id).await.map(|_| entry(id)),
@@ -146,6 +158,13 @@ pub fn release_snapshots_of(agent: &str) {
             tab.state().documents.iter().for_each(|document| document.release(agent));
         }
     }
+}
+
+fn replace(old: TabId, new: TabId) {
+    REPLACED.with_borrow_mut(|replaced| replaced.insert(old, new));
+    agents::opener_of(old).into_iter().for_each(|opener| agents::note_opened(new, &opener));
+    secrets::share(old, new);
+    remove(old);
 }
 
 fn remove(id: TabId) {
@@ -198,7 +217,7 @@ impl Tab {
     /// Only a tab that an agent uses pays for events on its requests.
     pub fn note_use(&self) {
         if self.state().listeners.is_empty() {
-            let listeners = browser::requests::watch(Some(self.id), events::request);
+            let listeners = browser::requests::watch(Some(self.id), events::request, events::is_for_an_agent);
             self.update(|state| state.listeners = listeners);
         }
     }

@@ -17,6 +17,8 @@ pub struct Navigation {
     pub last_url: String,
     pub response: Option<Response>,
     request: Option<String>,
+    /// Where the browser last said that it sets out for.
+    announced: String,
     /// Firefox reports its own error page as one more commit.
     pub awaits_error_page: bool,
 }
@@ -48,11 +50,11 @@ pub struct Response {
 }
 
 pub enum Event {
-    Began,
+    Began { url: String },
     Requested { id: String, url: String },
     Answered { id: String, response: Response },
     RequestFailed { id: String, error: String },
-    Failed { error: String },
+    Failed { url: String, error: String },
     Committed { url: String },
     MovedWithinDocument { url: String },
     Downloaded { url: String },
@@ -80,6 +82,16 @@ impl Navigation {
         *self = Self { serial: self.serial + 1, phase, first_url: url.into(), last_url: url.into(), ..Self::default() };
     }
 
+    /// Whether a request for a page is a navigation's.
+    pub fn expects(&self, id: &str, url: &str) -> bool {
+        urls::same_but_for_fragment(&self.announced, url)
+            || (self.is_pending() && (self.request.as_deref() == Some(id) || self.is_bound_for(url)))
+    }
+
+    fn is_bound_for(&self, url: &str) -> bool {
+        [&self.first_url, &self.last_url].into_iter().any(|own| urls::same_but_for_fragment(own, url))
+    }
+
     pub fn redirected_from(&self) -> Option<&str> {
         let moved = !urls::same_but_for_fragment(&self.first_url, &self.last_url);
         (moved && !self.first_url.is_empty()).then_some(&self.first_url)
@@ -88,8 +100,8 @@ impl Navigation {
     pub fn apply(&mut self, event: Event) {
         let is_ours = |id: &String| self.is_pending() && self.request.as_ref() == Some(id);
         match event {
-            Event::Began if self.phase == Phase::Asked => self.phase = Phase::Loading,
-            Event::Began => self.awaits_error_page = false,
+            Event::Began { url } if self.phase == Phase::Asked => (self.phase, self.announced) = (Phase::Loading, url),
+            Event::Began { url } => (self.awaits_error_page, self.announced) = (false, url),
             Event::Requested { id, url } => {
                 if !self.is_pending() {
                     self.begin(Phase::Loading, &url);
@@ -108,15 +120,18 @@ impl Navigation {
             // Firefox reports an aborted navigation whenever it moves a load to another process, so there the
             // request tells. Chromium aborts the request of a redirect loop, so there the navigation does.
             Event::RequestFailed { id, error } if is_ours(&id) && error.contains(FIREFOX_ABORT) => self.abort(),
-            Event::Failed { error } if error.contains(FIREFOX_ABORT) => {}
-            Event::Failed { error }
-                if error.contains(CHROMIUM_ABORT) && self.is_pending() && self.request.is_some() =>
+            Event::Failed { error, .. } if error.contains(FIREFOX_ABORT) => {}
+            Event::Failed { url, error }
+                if error.contains(CHROMIUM_ABORT)
+                    && self.is_pending()
+                    && self.request.is_some()
+                    && self.is_bound_for(&url) =>
             {
                 self.abort();
             }
-            // Before our request, the abort is that of the navigation which this one replaced.
-            Event::Failed { error } if error.contains(CHROMIUM_ABORT) => {}
-            Event::Failed { error } => {
+            // Any other abort is that of the navigation which this one replaced, or of the page that is being left.
+            Event::Failed { error, .. } if error.contains(CHROMIUM_ABORT) => {}
+            Event::Failed { error, .. } => {
                 if !self.is_pending() {
                     self.begin(Phase::Loading, "");
                 }
@@ -133,7 +148,7 @@ impl Navigation {
                 if !self.is_pending() {
                     self.begin(Phase::Arrived, &url);
                 }
-                (self.phase, self.last_url) = (Phase::Arrived, url);
+                (self.phase, self.last_url, self.announced) = (Phase::Arrived, url, String::new());
             }
             // The page that is being left may rewrite its own URL meanwhile.
             Event::MovedWithinDocument { url }
@@ -240,7 +255,7 @@ mod tests {
     #[wasm_bindgen_test]
     fn the_end_of_a_replaced_navigation_is_not_ours() {
         let rewritten = Event::MovedWithinDocument { url: "http://old.test/?x".into() };
-        let earlier = [aborted("0"), Event::Failed { error: "net::ERR_ABORTED".into() }, rewritten];
+        let earlier = [aborted("0"), Event::Failed { url: String::new(), error: "net::ERR_ABORTED".into() }, rewritten];
         assert!(after(earlier).is_pending());
     }
 
@@ -250,6 +265,9 @@ mod tests {
         assert_eq!(ending(vec![answered(204), aborted("1")]), Phase::Failed(Failure::NoContent(204)));
         assert_eq!(ending(vec![answered(200), aborted("1")]), Phase::Failed(Failure::Download));
         assert_eq!(ending(vec![aborted("1")]), Phase::Failed(Failure::Cancelled));
-        assert_eq!(ending(vec![answered(500), Event::Failed { error: "empty".into() }]), Phase::Arrived);
+        assert_eq!(
+            ending(vec![answered(500), Event::Failed { url: String::new(), error: "empty".into() }]),
+            Phase::Arrived
+        );
     }
 }

@@ -79,7 +79,7 @@ pub async fn open(call: &Call, url: &str, container: Option<Container>) -> ToolR
 
     let is_live = connection::is_live();
     let others = TabInfo::all(json!({ "windowType": (!has_bare_windows()).then_some("normal") })).await?;
-    let early_listeners = browser::requests::watch(None, events::request);
+    let early_listeners = browser::requests::watch(None, events::request, events::is_for_an_agent);
     let mut properties = json!({ "url": url });
     if let Some(store) = container.as_deref() {
         properties["cookieStoreId"] = json!(store);

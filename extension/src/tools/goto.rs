@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use serde_json::{Value, json};
-use tablane_shared::calls::{Cookie, DEFAULT_MAX_TOKENS, GotoInput, GotoResult, History};
+use tablane_shared::calls::{Answer, Cookie, DEFAULT_MAX_TOKENS, GotoInput, GotoResult, History, Taken};
 use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
 use tablane_shared::grants::Access;
 use tablane_shared::probe::HistoryEntries;
@@ -13,7 +13,7 @@ use url::Url;
 
 use super::read::{self, landing};
 use crate::browser;
-use crate::browser::time::Deadline;
+use crate::browser::time::{Deadline, now};
 use crate::context::call::Call;
 use crate::context::{access, agents};
 use crate::page::politeness;
@@ -26,7 +26,7 @@ use crate::tabs::{self, Tab, opening};
 const HISTORY_BEGINS_MS: u32 = 1500;
 
 pub async fn run(call: &Call, input: GotoInput) -> ToolResult<GotoResult> {
-    let deadline = Deadline::after(call.navigation_ms);
+    let (began_at, deadline) = (now(), Deadline::after(call.navigation_ms));
     let url = input.url.as_deref().map(urls::openable).transpose()?;
     if let Some(url) = url.as_ref().filter(|url| !urls::is_blank(url.as_str())) {
         access::require(call, url.as_str(), Access::Read).await?;
@@ -42,7 +42,7 @@ pub async fn run(call: &Call, input: GotoInput) -> ToolResult<GotoResult> {
         (None, None) => return Err(ErrorCode::InvalidArguments.because("history needs a tabId.")),
     };
     let _turn = tab.take_turn(deadline).await?;
-    let _answering = tab.answer_dialogs_with(input.on_dialog);
+    let _answering = tab.answer_dialogs_with(input.on_dialog.map(Answer::from));
     let mut moved = true;
     if input.tab_id.is_some() {
         agents::require_free(tab.id, &call.agent)?;
@@ -58,8 +58,10 @@ pub async fn run(call: &Call, input: GotoInput) -> ToolResult<GotoResult> {
         agents::note_action(tab.id, &call.agent);
     }
     if moved && let Err(error) = arrive(call, &tab, url.as_ref(), deadline).await {
-        return Err(explain(error, &tab, &input));
+        return Err(explain(landing::with_download(error, &tab, began_at).await, &tab, &input));
     }
+    let taken = url.as_ref().map(|url| Taken::Goto(urls::shown(url.as_str()))).or(input.history.map(Taken::History));
+    taken.into_iter().for_each(|step| tab.note_taken(&call.agent, step, None));
     let landed = landing::land(call, &tab, url.as_ref().map(Url::as_str), &input.after, None, deadline).await?;
     let top = landed.top;
     let dialog = tab.update(|state| state.dialogs.take_news());
@@ -68,6 +70,7 @@ pub async fn run(call: &Call, input: GotoInput) -> ToolResult<GotoResult> {
         status: top.status().filter(|_| !landed.withheld),
         redirected_from: top.redirected_from.filter(|_| moved).map(|url| access::tellable(&url)),
         moved,
+        loading: (landed.loading && landed.read.is_none()).then_some(true),
         withheld: landed.withheld.then_some(true),
         dialog,
         read: landed.read,

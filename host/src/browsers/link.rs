@@ -13,6 +13,7 @@ use tablane_shared::json::to_raw;
 use tablane_shared::wire::{Browser, Call, CallId, FromAgent, Request, Terms, ToAgent};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
 
 use crate::VERSION;
 use crate::system::locks::Locked;
@@ -74,8 +75,16 @@ impl Link {
         self.waiting.locked().is_some()
     }
 
-    /// Dropping the call cancels it in the browser.
-    pub async fn call<T: DeserializeOwned>(&self, request: Request, terms: Terms) -> ToolResult<T> {
+    /// Dropping the call cancels it in the browser. So does `stop`, after which the browser says how far it came.
+    pub async fn call<T: DeserializeOwned>(
+        &self,
+        request: Request,
+        terms: Terms,
+        stop: &CancellationToken,
+    ) -> ToolResult<T> {
+        if stop.is_cancelled() {
+            return Err(ErrorCode::Cancelled.because("The call was cancelled."));
+        }
         let effect = if request.acts() { Effect::Unknown } else { Effect::None };
         let next_step = if request.acts() { "Read the tab before you repeat anything." } else { "Try again." };
         let lost = || {
@@ -87,13 +96,22 @@ impl Link {
             request.label(),
             longest_wait(&request, terms.navigation_ms),
         );
-        let (waiter, reply) = oneshot::channel();
+        let (waiter, mut reply) = oneshot::channel();
         self.waiting.locked().as_mut().ok_or_else(lost)?.insert(id, waiter);
         let _cancels = CancelUnlessAnswered { link: self, id };
         let _ = self.outbox.send(FromAgent::Call { id, label, call: to_raw(&Call { terms, request }) });
         let stuck =
             |_| ErrorCode::Timeout.because(format!("The browser does not answer. {next_step}")).with_effect(effect);
-        let data = timeout(longest, reply).await.map_err(stuck)?.map_err(|_| lost().with_effect(effect))??;
+        let answered = async {
+            match stop.run_until_cancelled(&mut reply).await {
+                Some(answer) => answer,
+                None => {
+                    let _ = self.outbox.send(FromAgent::Cancel(id));
+                    reply.await
+                }
+            }
+        };
+        let data = timeout(longest, answered).await.map_err(stuck)?.map_err(|_| lost().with_effect(effect))??;
         serde_json::from_str(data.get()).map_err(|error| {
             ErrorCode::BrowserError.because(format!("The extension's reply is malformed: {error}")).with_effect(effect)
         })
@@ -107,7 +125,9 @@ fn longest_wait(request: &Request, navigation_ms: u32) -> Duration {
             + match request {
                 Request::Tabs => return LISTING_WITHIN,
                 Request::Read(input) => navigation + 2 * u64::from(input.spec.timeout_ms.unwrap_or_default()),
-                Request::Interact(input, _) => 3 * navigation + 15_000 * input.all_steps().len() as u64,
+                Request::Act(plan) => {
+                    3 * navigation + plan.steps.iter().map(|step| 20_000 + u64::from(step.act.waits_ms())).sum::<u64>()
+                }
                 _ => navigation,
             },
     )

@@ -4,37 +4,57 @@ pub mod automation;
 mod link;
 pub mod live;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use futures::future::join_all;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 use tablane_shared::calls::{
-    GotoInput, GotoResult, InteractInput, InteractResult, MapResult, PageInfo, ReadInput, ReadResult, Route, TabsResult,
+    GotoInput, GotoResult, InteractResult, MapResult, PageInfo, Plan, ReadInput, ReadResult, ReadSpec, Route,
+    TabsResult, Taken,
 };
 use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
-use tablane_shared::ids::{Lane, TabId};
+use tablane_shared::ids::{DocumentId, Lane, TabId};
 use tablane_shared::pagemap::MapOptions;
-use tablane_shared::probe::Upload;
 use tablane_shared::wire::{Request, Terms};
+use tokio_util::sync::CancellationToken;
 
 use self::automation::Automation;
 use self::link::Link;
 use self::live::Live;
 use crate::system::locks::Locked;
 
+/// One agent's browsers, as one of its calls uses them.
+#[derive(Clone)]
 pub struct Browsers {
-    live: Option<Live>,
-    automation: Option<Automation>,
-    terms: Terms,
+    live: Option<Arc<Live>>,
+    automation: Option<Arc<Automation>>,
+    pub terms: Terms,
+    pub stop: CancellationToken,
+    /// The most that the client takes in one reply.
+    pub most_tokens: Option<usize>,
+    shown: Arc<Mutex<Shown>>,
     /// The live tabs that this agent has been told of, which automation ids keep clear of.
-    live_tabs: Mutex<HashSet<TabId>>,
+    live_tabs: Arc<Mutex<HashSet<TabId>>>,
+}
+
+/// What the agent was last shown.
+#[derive(Default)]
+struct Shown {
+    tab: Option<(Route, TabId)>,
+    documents: HashMap<TabId, DocumentId>,
+    /// The read that goes on with the last one that was cut.
+    rests: HashMap<TabId, ReadSpec>,
 }
 
 /// A result whose tab ids can be rewritten.
 pub trait NamesTabs: DeserializeOwned {
     fn tab_ids(&mut self) -> Vec<&mut TabId>;
+
+    fn read(&self) -> Option<&ReadResult> {
+        None
+    }
 }
 
 impl NamesTabs for PageInfo {
@@ -55,19 +75,34 @@ impl NamesTabs for TabsResult {
     }
 }
 
+impl NamesTabs for Vec<Taken> {
+    fn tab_ids(&mut self) -> Vec<&mut TabId> {
+        Vec::new()
+    }
+}
+
 impl NamesTabs for ReadResult {
+    fn read(&self) -> Option<&ReadResult> {
+        Some(self)
+    }
     fn tab_ids(&mut self) -> Vec<&mut TabId> {
         self.page.tab_ids()
     }
 }
 
 impl NamesTabs for GotoResult {
+    fn read(&self) -> Option<&ReadResult> {
+        self.read.as_ref()
+    }
     fn tab_ids(&mut self) -> Vec<&mut TabId> {
         self.read.iter_mut().flat_map(ReadResult::tab_ids).chain([&mut self.page.tab_id]).collect()
     }
 }
 
 impl NamesTabs for InteractResult {
+    fn read(&self) -> Option<&ReadResult> {
+        self.read.as_ref()
+    }
     fn tab_ids(&mut self) -> Vec<&mut TabId> {
         let new_tab = self.receipt.new_tab.iter_mut().map(|tab| &mut tab.tab_id);
         self.read.iter_mut().flat_map(ReadResult::tab_ids).chain([&mut self.page.tab_id]).chain(new_tab).collect()
@@ -76,15 +111,36 @@ impl NamesTabs for InteractResult {
 
 impl Browsers {
     pub fn new(live: Option<Live>, automation: Option<Automation>, terms: Terms) -> Self {
-        Self { live, automation, terms, live_tabs: Mutex::default() }
+        let (stop, shown, live_tabs) = Default::default();
+        Self {
+            live: live.map(Arc::new),
+            automation: automation.map(Arc::new),
+            terms,
+            stop,
+            most_tokens: None,
+            shown,
+            live_tabs,
+        }
+    }
+
+    pub fn last_tab(&self) -> Option<(Route, TabId)> {
+        self.shown.locked().tab
+    }
+
+    pub fn last_document(&self, tab: TabId) -> Option<DocumentId> {
+        self.shown.locked().documents.get(&tab).cloned()
+    }
+
+    pub fn rest_of_last_read(&self, tab: TabId) -> Option<ReadSpec> {
+        self.shown.locked().rests.get(&tab).cloned()
     }
 
     fn live(&self) -> ToolResult<&Live> {
-        self.live.as_ref().ok_or_else(|| lane_is_off(Lane::Live, Lane::Automation))
+        self.live.as_deref().ok_or_else(|| lane_is_off(Lane::Live, Lane::Automation))
     }
 
     fn automation(&self) -> ToolResult<&Automation> {
-        self.automation.as_ref().ok_or_else(|| lane_is_off(Lane::Automation, Lane::Live))
+        self.automation.as_deref().ok_or_else(|| lane_is_off(Lane::Automation, Lane::Live))
     }
 
     /// The lane for calls that have no way to name one.
@@ -129,8 +185,7 @@ impl Browsers {
     }
 
     pub async fn goto(&self, input: GotoInput) -> ToolResult<GotoResult> {
-        let lane = named_lane(input.route)?.unwrap_or(Lane::Automation);
-        let route = Route { lane: Some(lane), ..input.route };
+        let (lane, route) = (named_lane(input.route)?.unwrap_or(Lane::Automation), input.route);
         if let Some(tab) = input.tab_id {
             return self.on_tab(route, tab, Request::Goto(input)).await;
         }
@@ -163,8 +218,12 @@ impl Browsers {
         self.on_tab(input.route, input.tab_id, Request::Read(input)).await
     }
 
-    pub async fn interact(&self, input: InteractInput, uploads: Vec<Upload>) -> ToolResult<InteractResult> {
-        let result: InteractResult = self.on_tab(input.route, input.tab_id, Request::Interact(input, uploads)).await?;
+    pub async fn taken(&self, route: Route, tab: TabId) -> ToolResult<Vec<Taken>> {
+        self.on_tab(route, tab, Request::Taken(tab)).await
+    }
+
+    pub async fn act(&self, route: Route, plan: Plan) -> ToolResult<InteractResult> {
+        let result: InteractResult = self.on_tab(route, plan.tab_id, Request::Act(plan)).await?;
         if result.receipt.closed.is_some() && result.page.lane == Lane::Automation {
             self.automation()?.note_closed(result.page.tab_id).await;
         }
@@ -195,11 +254,14 @@ impl Browsers {
                 .await
                 .map_err(|error| if is_unknown(&error) { no_such_tab(error) } else { error })?
         };
-        self.send(lane, &link, request).await
+        let note_document =
+            |error: &ToolError| self.shown.locked().documents.extend(error.document_id.clone().map(|id| (tab, *id)));
+        self.send(lane, &link, request).await.inspect_err(note_document)
     }
 
-    async fn send<T: NamesTabs>(&self, lane: Lane, link: &Arc<Link>, request: Request) -> ToolResult<T> {
-        let mut outcome = link.call::<T>(request, self.terms).await;
+    async fn send<T: NamesTabs>(&self, lane: Lane, link: &Arc<Link>, mut request: Request) -> ToolResult<T> {
+        request.max_tokens().zip(self.most_tokens).into_iter().for_each(|(asked, most)| *asked = most.min(*asked));
+        let mut outcome = link.call::<T>(request, self.terms, &self.stop).await;
         let mut live_tabs = self.live_tabs.locked();
         let mut publish = |id: TabId| match self.automation.as_ref().filter(|_| lane == Lane::Automation) {
             Some(automation) => automation.public_id(link, id, &live_tabs),
@@ -219,6 +281,14 @@ impl Browsers {
                 }
             }
             Err(_) => {}
+        }
+        if let Some(ReadResult { page, mode, content, .. }) = outcome.as_ref().ok().and_then(T::read) {
+            let mut shown = self.shown.locked();
+            shown.tab = Some((page.route(), page.tab_id));
+            shown.documents.insert(page.tab_id, page.document_id.clone());
+            shown.rests.remove(&page.tab_id);
+            let rest = |cursor| (page.tab_id, ReadSpec { mode: *mode, cursor: Some(cursor), ..ReadSpec::default() });
+            shown.rests.extend(content.cursor.clone().map(rest));
         }
         outcome
     }

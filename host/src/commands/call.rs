@@ -68,12 +68,13 @@ pub async fn read(home: Home, options: ReadOptions) -> Result<bool> {
 
 async fn run(home: Home, options: Options, tool: &str, arguments: Value, prints_data: bool) -> Result<Reply> {
     let server = setup::server(home, options, prints_data)?;
-    let tool = match server.tools.callable(tool) {
+    let tools = server.tools.current();
+    let tool = match tools.callable(tool) {
         Ok(tool) => tool,
         Err(error) => return Ok(error.into()),
     };
     tokio::select! {
-        reply = tool.call(Context { server: server.clone(), progress: None }, arguments) => Ok(reply),
+        reply = tool.call(Context::of(&server), arguments) => Ok(reply),
         () = told_to_stop() => bail!("interrupted"),
     }
 }

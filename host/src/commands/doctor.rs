@@ -64,7 +64,8 @@ pub async fn run(home: &Home, selection: &Selection) -> Result<bool> {
     connected.problems.iter().try_for_each(|problem| findings.line("live browser", Err(&problem.message)))?;
     for link in &connected.links {
         let terms = Terms { navigation_ms: 0, wants_nodes: false };
-        let (client, listing) = (&link.browser.client, link.call::<TabsResult>(Request::Tabs, terms).await);
+        let (client, listing) =
+            (&link.browser.client, link.call::<TabsResult>(Request::Tabs, terms, &Default::default()).await);
         let describe = |listing: TabsResult| {
             format!(
                 "{} {}, {} tabs granted and {} not",

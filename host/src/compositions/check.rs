@@ -5,9 +5,12 @@ use std::collections::HashSet;
 use petgraph::algo::toposort;
 use petgraph::graph::{DiGraph, NodeIndex};
 use serde_json::{Map, Value, json};
+use tablane_shared::script;
+use tablane_shared::target::Target;
 use toml::Spanned;
 
 use super::grammar::{self, Kind};
+use super::job::{self, Job};
 use super::{Composition, Expression, Node, TOOL_PREFIX};
 use crate::tools::arguments::{child, conform_at, field_schema, fits, listed, require_fields, type_of};
 use crate::tools::{Registry, Tool};
@@ -41,16 +44,17 @@ fn require_name(name: &Spanned<String>) -> Checked<()> {
     at(name, format!("the name {text:?} must be 1 to {LONGEST_NAME} letters, digits, - or _"))
 }
 
-pub fn file(file: grammar::File, summary: Option<&str>, tools: &Registry) -> Checked<Vec<Composition>> {
+pub fn file(file: grammar::File, source: &str, summary: Option<&str>, tools: &Registry) -> Checked<Vec<Composition>> {
     if file.compositions.is_empty() {
         return Err((0, "there is no [[compositions]] table".to_owned()));
     }
     require_distinct("composition", file.compositions.iter().map(|composition| &composition.get_ref().name))?;
-    file.compositions.iter().map(|written| composition(written, summary, tools)).collect()
+    file.compositions.iter().map(|written| composition(written, source, summary, tools)).collect()
 }
 
 fn composition(
     place: &Spanned<grammar::Composition>,
+    source: &str,
     summary: Option<&str>,
     registry: &Registry,
 ) -> Checked<Composition> {
@@ -60,12 +64,12 @@ fn composition(
     if description.chars().count() >= LONGEST_DESCRIPTION {
         return at(&written.description, format!("the description must stay under {LONGEST_DESCRIPTION} characters"));
     }
-    if !(1..=MOST_NODES).contains(&written.nodes.len()) {
-        return at(place, format!("a composition has 1 to {MOST_NODES} nodes"));
+    if written.nodes.len() > MOST_NODES || written.nodes.is_empty() == written.script.is_none() {
+        return at(place, format!("a composition has 1 to {MOST_NODES} nodes, or a script"));
     }
     require_distinct("param", written.params.iter().map(|param| &param.name))?;
     require_distinct("node", written.nodes.iter().map(|node| &node.id))?;
-    let properties: Map<String, Value> = written
+    let mut properties: Map<String, Value> = written
         .params
         .iter()
         .map(|param| Ok((param.name.get_ref().clone(), param_schema(param)?)))
@@ -88,15 +92,49 @@ fn composition(
         .collect();
     let default =
         |param: &grammar::Param| Some((param.name.get_ref().clone(), param.default.as_ref()?.get_ref().clone()));
+    let (nodes, mut only_reads) = (in_order(written, nodes)?, tools.iter().all(|tool| tool.only_reads));
+    if let Some(script) = &written.script {
+        check_script(script, &written.params, source)?;
+        only_reads = false;
+        for name in job::RUN_ARGUMENTS {
+            properties
+                .entry(name)
+                .or_insert(registry.get("BrowserRun").map_or(json!({}), |run| run.input["properties"][name].clone()));
+        }
+    }
     Ok(Composition {
+        job: written.script.as_ref().map(|script| Job {
+            script: script.get_ref().clone(),
+            lane: written.lane,
+            params: written.params.iter().map(|param| param.name.get_ref().clone()).collect(),
+        }),
+        expects: written.expects.clone(),
         name: written.name.get_ref().clone(),
         summary: summary.unwrap_or(description).to_owned(),
         description: description.clone(),
         deferred: written.defer_loading,
-        only_reads: tools.iter().all(|tool| tool.only_reads),
-        nodes: in_order(written, nodes)?,
+        only_reads,
+        nodes,
         input: json!({ "type": "object", "properties": properties, "required": required }),
         defaults: written.params.iter().filter_map(default).collect(),
+    })
+}
+
+fn check_script(script: &Spanned<String>, params: &[grammar::Param], source: &str) -> Checked<()> {
+    let stand_ins = params.iter().map(|param| (param.name.get_ref().clone(), "x".to_owned())).collect();
+    let lines = script::parse(script.get_ref(), Some(&stand_ins)).map_err(|fault| (fault.line, fault.cause));
+    let names_by_id = |line: &&script::Line| matches!(&line.command, script::Command::Act(act) if act.nodes().iter().any(Target::has_id));
+    let checked = lines.and_then(|lines| {
+        lines.iter().find(names_by_id).map_or(Ok(()), |line| {
+            Err((line.number, "a node id lasts for one page only; name the element by its words".to_owned()))
+        })
+    });
+    checked.map_err(|(line, cause)| {
+        // TOML drops a line break that follows the opening quotes.
+        let written = &source[script.span()];
+        let skipped = usize::from(written.trim_start_matches(['\'', '"']).starts_with(['\r', '\n']));
+        let offset: usize = written.split_inclusive('\n').take(line as usize - 1 + skipped).map(str::len).sum();
+        (script.span().start + offset.min(written.len() - 1), format!("script, line {line}: {cause}"))
     })
 }
 
@@ -127,7 +165,8 @@ fn param_schema(param: &grammar::Param) -> Checked<Value> {
 /// What is written in a file gets none of the leniency that a model's arguments do.
 fn require_value(value: &Value, schema: &Value, name: &str) -> Result<(), String> {
     require_type(&json!({ "type": type_of(value) }), schema, name)?;
-    conform_at(&mut value.clone(), schema, name)
+    let mut mended = value.clone();
+    conform_at(&mut mended, schema, name)
 }
 
 /// Whether every value that `given` allows could be one that `wanted` does.

@@ -2,6 +2,8 @@
 
 use serde::Deserialize;
 use serde_json::Value;
+use tablane_shared::ids::Lane;
+use tablane_shared::reader::Barrier;
 use toml::Spanned;
 
 #[derive(Deserialize)]
@@ -23,6 +25,12 @@ pub struct Composition {
     pub params: Vec<Param>,
     #[serde(default)]
     pub nodes: Vec<Node>,
+    pub script: Option<Spanned<String>>,
+    /// For a script, unless the caller names another.
+    pub lane: Option<Lane>,
+    /// The barriers that it may act on.
+    #[serde(default)]
+    pub expects: Vec<Barrier>,
 }
 
 #[derive(Deserialize)]

@@ -70,7 +70,7 @@ fn is_named(tool: &Tool, name: &str) -> bool {
 }
 
 async fn search(context: Context, Search { query, names }: Search) -> ToolResult<Matches> {
-    let registry = &context.server.tools;
+    let registry = &context.tools;
     let query = query.unwrap_or_default().to_lowercase();
     let words: Vec<&str> =
         query.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
@@ -95,8 +95,8 @@ async fn search(context: Context, Search { query, names }: Search) -> ToolResult
 }
 
 async fn call(context: Context, mut input: Value) -> Reply {
-    let (server, name) = (context.server.clone(), input["name"].as_str().unwrap_or_default().to_owned());
-    match server.tools.all().iter().find(|tool| is_named(tool, &name) && tool.offer == Offer::Deferred) {
+    let (tools, name) = (context.tools.clone(), input["name"].as_str().unwrap_or_default().to_owned());
+    match tools.all().iter().find(|tool| is_named(tool, &name) && tool.offer == Offer::Deferred) {
         Some(tool) => tool.call(context, input.get_mut("arguments").map_or(json!({}), Value::take)).await,
         None => {
             let message = format!(

@@ -2,18 +2,22 @@
 
 mod check;
 mod grammar;
-pub mod keeper;
+mod job;
+mod keeper;
 mod run;
+mod save;
 mod source;
 #[cfg(test)]
 mod tests;
 
 use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value;
+use tablane_shared::reader::Barrier;
 
 use crate::tools::{Offer, Registry, Tool};
 
@@ -34,6 +38,9 @@ pub struct Composition {
     defaults: Vec<(String, Value)>,
     /// Each comes after those that it waits for.
     nodes: Vec<Node>,
+    /// In place of nodes.
+    job: Option<job::Job>,
+    expects: Vec<Barrier>,
 }
 
 struct Node {
@@ -53,7 +60,7 @@ enum Expression {
 
 impl Composition {
     /// Whether a pointer into some step's result names this field.
-    pub fn points_through(&self, field: &str) -> bool {
+    fn points_through(&self, field: &str) -> bool {
         self.nodes.iter().any(|node| node.input.points_through(field))
     }
 }
@@ -91,6 +98,7 @@ impl Composition {
         let mut tool =
             Tool::untyped(&format!("{TOOL_PREFIX}{}", own.name), &own.description, own.input.clone(), handler);
         (tool.summary, tool.only_reads) = (Some(own.summary.clone()), own.only_reads);
+        tool.takes_empty_strings = true;
         tool.offer = if defer && own.deferred { Offer::Deferred } else { Offer::Listed };
         tool
     }
@@ -152,6 +160,15 @@ pub fn files_in(folder: &Path) -> Vec<PathBuf> {
     files
 }
 
+/// Changes when a file in these folders does.
+pub fn fingerprint(folders: &[PathBuf]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    for file in folders.iter().flat_map(|folder| files_in(folder)) {
+        (file.metadata().ok().map(|found| (found.len(), found.modified().ok())), file).hash(&mut hasher);
+    }
+    hasher.finish()
+}
+
 fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
 }
@@ -182,13 +199,19 @@ fn parse(path: &Path, text: &str, tools: &Registry) -> Result<Vec<Composition>, 
     let at = |offset: usize, cause| fault(source.first_line + source::line_breaks_before(&source.toml, offset), cause);
     let file: grammar::File = toml::from_str(&source.toml)
         .map_err(|error| at(error.span().unwrap_or_default().start, error.message().to_owned()))?;
-    check::file(file, source.summary.as_deref(), tools).map_err(|(offset, cause)| at(offset, cause))
+    check::file(file, &source.toml, source.summary.as_deref(), tools).map_err(|(offset, cause)| at(offset, cause))
 }
 
 /// Adds them to the registry, with the tools that find and call the deferred ones.
 pub fn register(registry: &mut Registry, compositions: Vec<Composition>, defer: bool) {
     if !compositions.is_empty() {
         registry.add(compositions.into_iter().map(|composition| composition.into_tool(defer)));
+        registry.add(
+            registry
+                .callable("BrowserRun")
+                .is_ok()
+                .then(|| save::tool().offered(if defer { Offer::Deferred } else { Offer::Listed })),
+        );
         let deferred = registry.all().iter().filter(|tool| tool.offer == Offer::Deferred);
         registry.add(keeper::tools(&deferred.map(|tool| tool.name.as_str()).collect::<Vec<_>>()));
     }

@@ -19,9 +19,14 @@ struct Step {
     reply: Reply,
 }
 
-pub async fn run(composition: Arc<Composition>, context: Context, mut arguments: Value) -> Reply {
+pub async fn run(composition: Arc<Composition>, mut context: Context, mut arguments: Value) -> Reply {
     for (name, default) in &composition.defaults {
         arguments.as_object_mut().map(|given| given.entry(name).or_insert(default.clone()));
+    }
+    context.expected_barriers = Some(composition.expects.clone());
+    context.browsers.terms.wants_nodes |= composition.points_through("nodes");
+    if let Some(job) = &composition.job {
+        return job.run(&context, arguments).await;
     }
     let nodes = &composition.nodes;
     let (mut waiting, mut running) = ((0..nodes.len()).collect::<Vec<_>>(), FuturesUnordered::new());
@@ -46,7 +51,7 @@ pub async fn run(composition: Arc<Composition>, context: Context, mut arguments:
 }
 
 async fn call(context: &Context, node: &Node, position: usize, input: ToolResult<Value>) -> Step {
-    let tool = context.server.tools.get(&node.tool).expect("a node's tool was found when it loaded");
+    let tool = context.tools.get(&node.tool).expect("a node's tool was found when it loaded");
     match input {
         Ok(arguments) => Step {
             position,

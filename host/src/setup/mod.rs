@@ -15,7 +15,7 @@ use crate::browsers::automation::{self, Automation};
 use crate::browsers::live::Live;
 use crate::store::files::Folders;
 use crate::system::home::Home;
-use crate::tools::{Offer, Registry, Server};
+use crate::tools::{Catalog, Offer, Registry, Server};
 use crate::{compositions, toolsets};
 
 const DEFAULT_NAVIGATION_MS: u32 = 30_000;
@@ -82,16 +82,21 @@ pub fn server(home: Home, options: Options, prints_data: bool) -> Result<Arc<Ser
         (1..=LONGEST_NAME).contains(&agent.chars().count()) && !agent.contains(char::is_control),
         "--name takes 1 to {LONGEST_NAME} printable characters"
     );
-    let mut tools = built_in_tools(&options.tools, options.allow_eval);
-    let mut folders = Vec::from_iter(Some(home.compositions()).filter(|folder| folder.exists()));
+    let mut folders = vec![home.compositions()];
     for folder in options.compositions {
         ensure!(folder.is_dir(), "--compositions {}: there is no such folder", folder.display());
         folders.push(folder);
     }
-    let (loaded, faults) = compositions::load_all(&tools, options.tools.contains(&Toolset::Core), &folders);
-    faults.iter().for_each(|fault| tracing::warn!("a composition was left out: {fault}"));
-    let wants_nodes = prints_data || loaded.iter().any(|composition| composition.points_through("nodes"));
-    compositions::register(&mut tools, loaded, !options.no_defer);
+    let (sources, watched) = (folders.clone(), folders.clone());
+    let load = move || {
+        let (mut tools, has_core) =
+            (built_in_tools(&options.tools, options.allow_eval), options.tools.contains(&Toolset::Core));
+        let (loaded, faults) = compositions::load_all(&tools, has_core, &sources);
+        faults.iter().for_each(|fault| tracing::warn!("a composition was left out: {fault}"));
+        compositions::register(&mut tools, loaded, !options.no_defer);
+        tools
+    };
+    let tools = Catalog::new(load, move || compositions::fingerprint(&watched));
 
     let upload_folders = Folders::named(&options.browser.files)?;
     let live = options.lanes.contains(&LaneName::Live).then(|| Live::new(home.clone(), agent.clone()));
@@ -102,10 +107,12 @@ pub fn server(home: Home, options: Options, prints_data: bool) -> Result<Arc<Ser
         files: upload_folders.with_working_folder(),
     };
     let automation = options.lanes.contains(&LaneName::Automation).then(|| Automation::new(settings));
-    let browsers = Browsers::new(live, automation, Terms { navigation_ms: navigation_ms()?, wants_nodes });
+    let browsers = Browsers::new(live, automation, Terms { navigation_ms: navigation_ms()?, wants_nodes: prints_data });
     Ok(Arc::new(Server {
         browsers,
         tools,
+        composition_folders: folders,
+        said: Default::default(),
         upload_folders,
         allows_eval: options.allow_eval,
         toolset_memory: Default::default(),

@@ -1,14 +1,57 @@
 //! Checks a value against one of our schemas, with a message that names the field and what it takes.
 
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tablane_shared::error::{ErrorCode, ToolResult};
 
 pub fn parse<T: DeserializeOwned>(arguments: Value) -> ToolResult<T> {
     serde_json::from_value(arguments).map_err(|error| ErrorCode::InvalidArguments.because(format!("{error}.")))
 }
 
-/// Also mends what has only one meaning: `null` for an absent field, `12` or `true` for a string, `7.0` for `7`.
+/// Some clients fill in every field, with `""` or `[]` for those that they do not mean. An empty `value` clears a field.
+pub fn drop_empty(value: &mut Value, schema: &Value) {
+    mend(value, schema);
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| drop_empty(item, &schema["items"])),
+        Value::Object(fields) if schema.get("properties").is_some() => fields.retain(|key, field| {
+            drop_empty(field, &schema["properties"][key]);
+            let is_required =
+                schema["required"].as_array().is_some_and(|required| required.iter().any(|name| name == key));
+            let is_empty = [json!(""), json!([]), json!({})].contains(field);
+            !is_empty || is_required || key == "value"
+        }),
+        _ => {}
+    }
+}
+
+/// Mends what has only one meaning.
+fn mend(value: &mut Value, schema: &Value) {
+    let letters = |name: &str| name.to_lowercase().replace(['_', '-', ' '], "");
+    let mended = match (schema["type"].as_str().unwrap_or_default(), &*value) {
+        ("string", Value::Bool(_) | Value::Number(_)) => Some(value.to_string().into()),
+        ("string", Value::String(text)) => schema["enum"]
+            .as_array()
+            .and_then(|names| names.iter().find(|name| name.as_str().map(letters) == Some(letters(text))).cloned()),
+        ("integer", Value::Number(number)) => {
+            number.as_f64().filter(|number| number.fract() == 0.0 && value.is_f64()).map(|whole| (whole as i64).into())
+        }
+        ("integer" | "number" | "boolean", Value::String(text)) => {
+            text.trim().to_lowercase().parse().ok().filter(|parsed: &Value| parsed.is_number() || parsed.is_boolean())
+        }
+        ("array", Value::String(text)) if !text.is_empty() => text
+            .parse()
+            .ok()
+            .filter(Value::is_array)
+            .or_else(|| (schema["items"]["type"] == "string").then(|| json!([text]))),
+        ("object", Value::String(text)) => text.parse().ok().filter(Value::is_object),
+        _ => None,
+    };
+    if let Some(mended) = mended {
+        *value = mended;
+    }
+}
+
+/// Takes `null` for an absent field, and [mends](mend) the rest.
 pub fn conform(value: &mut Value, schema: &Value) -> Result<(), String> {
     conform_at(value, schema, "")
 }
@@ -16,18 +59,7 @@ pub fn conform(value: &mut Value, schema: &Value) -> Result<(), String> {
 pub fn conform_at(value: &mut Value, schema: &Value, path: &str) -> Result<(), String> {
     let name = if path.is_empty() { "the arguments" } else { path };
     let wanted = schema["type"].as_str().unwrap_or_default();
-    match (wanted, &*value) {
-        ("string", Value::Bool(_)) => *value = value.to_string().into(),
-        ("string", Value::Number(number)) if !number.is_f64() => *value = value.to_string().into(),
-        ("integer", Value::Number(number)) if number.is_f64() => {
-            number
-                .as_f64()
-                .filter(|number| number.fract() == 0.0)
-                .into_iter()
-                .for_each(|whole| *value = (whole as i64).into());
-        }
-        _ => {}
-    }
+    mend(value, schema);
     if !wanted.is_empty() && !fits(type_of(value), wanted) {
         return Err(format!("{name} must be of type {wanted}, not {}.", type_of(value)));
     }

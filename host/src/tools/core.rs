@@ -1,9 +1,9 @@
-//! The four core tools.
+//! The core tools.
 
 use serde_json::Value;
 use tablane_shared::calls::action::Act;
 use tablane_shared::calls::{
-    Action, GotoInput, GotoResult, InteractInput, InteractResult, Mode, ReadInput, ReadResult, ReadSpec, Route,
+    GotoInput, GotoResult, InteractInput, InteractResult, Mode, Plan, ReadInput, ReadResult, ReadSpec, Route,
     TabsResult,
 };
 use tablane_shared::error::{ErrorCode, Retry, ToolError, ToolResult};
@@ -18,9 +18,8 @@ const LONGEST_TEXT: usize = 500;
 pub fn tools(allow_eval: bool) -> Vec<Tool> {
     let mut interact = Tool::new(
         "BrowserInteract",
-        "Act on a node from a read. Waits for the page and returns what changed, so a further read is rarely needed. \
-         follow_link opens a link's href without click handlers and returns at once, unless you set read. \
-         If effect is not none, never repeat a failed action unseen.",
+        "One action on a node from a read; BrowserRun does more in a call. Returns what changed. \
+         follow_link opens a link's href without click handlers and returns at once, unless you set read.",
         interact,
     );
     if let (false, Some(Value::Array(actions))) = (allow_eval, interact.input.pointer_mut("/properties/action/enum")) {
@@ -31,6 +30,7 @@ pub fn tools(allow_eval: bool) -> Vec<Tool> {
          scope. text: the main content as Markdown. changes: since your last read. {LEGEND}"
     );
     vec![
+        super::run::tool(),
         Tool::new(
             "BrowserTabs",
             "List tabs. Lane live is the operator's own logged-in browser; automation is a throw-away one.",
@@ -53,7 +53,7 @@ fn require(holds: bool, otherwise: &str) -> ToolResult<()> {
 }
 
 async fn tabs(context: Context, route: Route) -> ToolResult<TabsResult> {
-    context.server.browsers.tabs(route).await
+    context.browsers.tabs(route).await
 }
 
 pub async fn goto(context: Context, input: GotoInput) -> ToolResult<GotoResult> {
@@ -63,7 +63,8 @@ pub async fn goto(context: Context, input: GotoInput) -> ToolResult<GotoResult> 
     require(input.isolated || input.cookies.is_empty(), "cookies can be set for an isolated tab only.")?;
     // Before a browser is started for it.
     input.url.as_deref().map(urls::openable).transpose()?;
-    context.server.browsers.goto(input).await
+    input.after.awaited().iter().try_for_each(require_short_texts)?;
+    context.browsers.goto(input).await
 }
 
 pub fn require_short_texts(spec: &ReadSpec) -> ToolResult<()> {
@@ -79,7 +80,8 @@ pub fn require_short_texts(spec: &ReadSpec) -> ToolResult<()> {
     Ok(())
 }
 
-pub async fn read(context: Context, input: ReadInput) -> ToolResult<ReadResult> {
+pub async fn read(context: Context, mut input: ReadInput) -> ToolResult<ReadResult> {
+    input.spec.timeout_ms = input.spec.timeout_ms.map(|ms| ms.min(context.ms_left().unwrap_or(ms)));
     let spec = &input.spec;
     require_short_texts(spec)?;
     require(spec.scope.is_none() || spec.region.is_none(), "Give either scope or region.")?;
@@ -87,7 +89,7 @@ pub async fn read(context: Context, input: ReadInput) -> ToolResult<ReadResult> 
         spec.mode == Mode::Screenshot || !(spec.marks || spec.full_page),
         "marks and fullPage need mode screenshot.",
     )?;
-    context.server.browsers.read(input).await
+    context.browsers.read(input).await
 }
 
 /// The retry is the caller's own arguments, less what made them fail.
@@ -104,13 +106,14 @@ fn add_retry(reply: Reply, mut arguments: Value) -> Reply {
 }
 
 pub async fn interact(context: Context, input: InteractInput) -> ToolResult<InteractResult> {
-    Act::all_of(&input)?;
-    let steps_that = |action| input.all_steps().iter().filter(move |step| step.action == Some(action));
-    require(
-        context.server.allows_eval || steps_that(Action::Eval).count() == 0,
-        "eval needs a server started with --allow-eval.",
-    )?;
-    let uploads =
-        context.server.upload_folders.read_uploads(steps_that(Action::Upload).flat_map(|step| &step.files))?;
-    context.server.browsers.interact(input, uploads).await
+    input.after.awaited().iter().try_for_each(require_short_texts)?;
+    act(&context, input.route, Plan::of(input)?).await
+}
+
+pub async fn act(context: &Context, route: Route, mut plan: Plan) -> ToolResult<InteractResult> {
+    let evaluates = plan.steps.iter().any(|step| matches!(step.act, Act::Eval(_)));
+    require(context.server.allows_eval || !evaluates, "eval needs a server started with --allow-eval.")?;
+    plan.uploads = context.server.upload_folders.read_uploads(plan.files())?;
+    (plan.within_ms, plan.expected_barriers) = (context.ms_left(), context.expected_barriers.clone());
+    context.browsers.act(route, plan).await
 }

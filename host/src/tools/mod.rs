@@ -4,11 +4,14 @@
 pub mod arguments;
 pub mod core;
 mod reply;
+pub mod run;
 pub mod schema;
 
 use std::any::Any;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Instant;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
@@ -17,6 +20,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tablane_shared::calls::DEFAULT_MAX_TOKENS;
 use tablane_shared::error::{ErrorCode, ToolResult};
+use tablane_shared::reader::Barrier;
 
 pub use self::reply::{Output, Reply, fresh_nonce};
 use crate::browsers::Browsers;
@@ -29,7 +33,24 @@ pub type Progress = Arc<dyn Fn(usize, usize) -> BoxFuture<'static, ()> + Send + 
 #[derive(Clone)]
 pub struct Context {
     pub server: Arc<Server>,
+    pub browsers: Browsers,
+    pub tools: Arc<Registry>,
     pub progress: Option<Progress>,
+    /// When a client that takes no progress gives the call up.
+    pub ends_by: Option<Instant>,
+    /// In a composition, the barriers that it may act on.
+    pub expected_barriers: Option<Vec<Barrier>>,
+}
+
+impl Context {
+    pub fn of(server: &Arc<Server>) -> Self {
+        let (browsers, tools) = (server.browsers.clone(), server.tools.current());
+        Self { server: server.clone(), browsers, tools, progress: None, ends_by: None, expected_barriers: None }
+    }
+
+    pub fn ms_left(&self) -> Option<u32> {
+        self.ends_by.map(|end| end.saturating_duration_since(Instant::now()).as_millis() as u32)
+    }
 }
 
 type Handler = Box<dyn Fn(Context, Value) -> BoxFuture<'static, Reply> + Send + Sync>;
@@ -54,6 +75,8 @@ pub struct Tool {
     pub output: fn() -> Value,
     pub only_reads: bool,
     pub offer: Offer,
+    /// An empty string is a value for it, and not a way to leave an argument out.
+    pub takes_empty_strings: bool,
     handler: Handler,
 }
 
@@ -89,6 +112,7 @@ impl Tool {
             output: || Value::Null,
             only_reads: false,
             offer: Offer::Listed,
+            takes_empty_strings: false,
             handler: Box::new(move |context, arguments| run(context, arguments).boxed()),
         }
     }
@@ -111,6 +135,9 @@ impl Tool {
     }
 
     pub async fn call(&self, context: Context, mut arguments: Value) -> Reply {
+        if !self.takes_empty_strings {
+            arguments::drop_empty(&mut arguments, &self.input);
+        }
         match arguments::conform(&mut arguments, &self.input) {
             Ok(()) => (self.handler)(context, arguments).await,
             Err(fault) => ErrorCode::InvalidArguments.because(format!("{}: {fault}", self.name)).into(),
@@ -122,7 +149,36 @@ impl Tool {
 pub struct Registry {
     tools: Vec<Tool>,
     /// The deferred tools that a search has named.
-    revealed: Mutex<HashSet<String>>,
+    revealed: Arc<Mutex<HashSet<String>>>,
+}
+
+/// The tools as the files of compositions have them now.
+pub struct Catalog {
+    load: Box<dyn Fn() -> Registry + Send + Sync>,
+    /// Changes when the files do.
+    fingerprint: Box<dyn Fn() -> u64 + Send + Sync>,
+    loaded: Mutex<(u64, Arc<Registry>)>,
+}
+
+impl Catalog {
+    pub fn new(
+        load: impl Fn() -> Registry + Send + Sync + 'static,
+        fingerprint: impl Fn() -> u64 + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            loaded: Mutex::new((fingerprint(), Arc::new(load()))),
+            load: Box::new(load),
+            fingerprint: Box::new(fingerprint),
+        }
+    }
+
+    pub fn current(&self) -> Arc<Registry> {
+        let (mut loaded, fingerprint) = (self.loaded.locked(), (self.fingerprint)());
+        if loaded.0 != fingerprint {
+            *loaded = (fingerprint, Arc::new(Registry { revealed: loaded.1.revealed.clone(), ..(self.load)() }));
+        }
+        loaded.1.clone()
+    }
 }
 
 impl Registry {
@@ -164,7 +220,11 @@ impl Registry {
 /// What one agent's calls share.
 pub struct Server {
     pub browsers: Browsers,
-    pub tools: Registry,
+    pub tools: Catalog,
+    /// The user's own folder first.
+    pub composition_folders: Vec<PathBuf>,
+    /// What has been said on each subject that is said only when it is news.
+    pub said: Mutex<HashMap<&'static str, String>>,
     pub upload_folders: Folders,
     pub allows_eval: bool,
     /// What the toolsets remember between calls. Only they know its type.

@@ -1,5 +1,7 @@
 //! What a call gives back: its data, its text for a model, and its images.
 
+use std::collections::HashMap;
+
 use serde::Serialize;
 use serde_json::{Value, json};
 use tablane_shared::calls::render::{Render, Text};
@@ -53,18 +55,26 @@ impl Reply {
             Err(error) => return error.into(),
         };
         let (texts, mut images, has_read) = (vec![result.render(budget)], Vec::new(), result.read().is_some());
-        if let Some(read) = result.read() {
-            // These are for the text alone.
-            (read.content.body, read.content.heading_is_known) = Default::default();
-            images.extend(read.screenshot.as_mut().and_then(|screenshot| screenshot.jpeg.take()));
-        }
+        images.extend(result.read().and_then(take_what_is_not_data));
         Self { data: Box::new(move || to_data(&result)), texts, images, has_read, error: None }
+    }
+
+    pub fn leave_out_what_was_said(&mut self, said: &mut HashMap<&'static str, String>) {
+        for text in &mut self.texts {
+            text.said_once.retain(|(subject, words)| said.insert(subject, words.clone()).as_ref() != Some(words));
+        }
     }
 
     pub fn text(&self) -> String {
         let nonce = fresh_nonce();
         self.texts.iter().map(|text| text.clone().finish(&nonce)).collect::<Vec<_>>().join("\n")
     }
+}
+
+/// Clears what is for the text alone, and gives the picture.
+pub fn take_what_is_not_data(read: &mut ReadResult) -> Option<String> {
+    (read.content.body, read.content.heading_is_known) = Default::default();
+    read.screenshot.as_mut()?.jpeg.take()
 }
 
 /// For the markers around a page's words. The page cannot have seen it.

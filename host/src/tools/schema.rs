@@ -64,6 +64,12 @@ fn plain(schema: Value) -> Value {
 /// all of them would repeat the tool's own.
 pub fn advertised(schema: &Value) -> Value {
     let mut schema = schema.clone();
+    // Some models' servers refuse an object whose fields are not listed.
+    for field in schema["properties"].as_object_mut().into_iter().flat_map(|fields| fields.values_mut()) {
+        if field["type"] == "object" && field.get("properties").is_none() {
+            *field = json!({ "type": "string", "description": "A JSON object" });
+        }
+    }
     let lists = schema["properties"].as_object_mut().into_iter().flat_map(|fields| fields.values_mut());
     for list in lists.filter(|field| field["type"] == "array") {
         let words = list["description"].as_str().unwrap_or_default().to_owned();

@@ -26,7 +26,7 @@ pub struct TabAddress {
 
 impl TabAddress {
     pub fn of(page: &PageInfo) -> Self {
-        Self { route: Route { lane: Some(page.lane), client_id: page.client_id }, id: page.tab_id }
+        Self { route: page.route(), id: page.tab_id }
     }
 }
 
@@ -52,7 +52,7 @@ impl Context {
     }
 
     fn default_route(&self) -> Route {
-        Route { lane: Some(self.server.browsers.default_lane()), client_id: None }
+        Route { lane: Some(self.browsers.default_lane()), client_id: None }
     }
 
     pub fn current_tab(&self) -> Option<TabAddress> {

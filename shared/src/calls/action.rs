@@ -1,62 +1,78 @@
 //! Turns a step as callers spell it into an action whose parts are known to fit.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Action, Button, Direction, InteractInput, Modifier, Step};
 use crate::error::{ErrorCode, ToolError, ToolResult};
 use crate::grants::Access;
 use crate::ids::NodeId;
 use crate::keys::Chord;
+use crate::target::{Purpose, Target};
 
 pub const MOST_SCROLL_PIXELS: u32 = 50_000;
 const WINDOW_SIDES: std::ops::RangeInclusive<u32> = 200..=7680;
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Act {
-    FollowLink(NodeId),
+/// `N` names an element: by a target until the step runs, and then by its id.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Act<N = NodeId> {
+    FollowLink(N),
     Click {
-        at: Place,
+        at: Place<N>,
         click: Click,
     },
-    Hover(Place),
+    Hover(Place<N>),
     Fill {
-        node: NodeId,
+        node: N,
         text: String,
         submit: bool,
     },
     Select {
-        node: NodeId,
+        node: N,
         option: String,
     },
     Check {
-        node: NodeId,
+        node: N,
         on: bool,
     },
-    /// Fills, selects or checks, as the field takes it.
+    /// Sets any widget, as that takes it. With `chooses`, even a plain text field is taken for a list.
     Set {
-        node: NodeId,
+        node: N,
         value: String,
+        chooses: bool,
+    },
+    Type {
+        node: Option<N>,
+        text: String,
     },
     Press {
-        node: Option<NodeId>,
+        node: Option<N>,
         chord: Chord,
     },
-    ScrollIntoView(NodeId),
+    Highlight(N),
+    ScrollIntoView(N),
     Scroll {
-        pane: Option<NodeId>,
+        pane: Option<N>,
         direction: Direction,
         distance: Distance,
     },
     Drag {
-        from: NodeId,
-        to: Place,
+        from: Place<N>,
+        to: Place<N>,
     },
     Upload {
-        node: NodeId,
+        node: N,
         files: Vec<String>,
     },
     AnswerDialog {
         accept: bool,
         text: Option<String>,
     },
+    Wait {
+        until: Target,
+        gone: bool,
+        ms: u32,
+    },
+    Pause(u32),
     ActivateTab,
     CloseTab,
     Resize {
@@ -66,13 +82,22 @@ pub enum Act {
     Eval(String),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Place {
-    Node(NodeId),
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Place<N = NodeId> {
+    Node(N),
     OnScreenshot { x: f32, y: f32 },
 }
 
-#[derive(Clone, Debug, PartialEq)]
+impl<N> Place<N> {
+    fn map<M>(self, rename: &mut impl FnMut(N) -> M) -> Place<M> {
+        match self {
+            Self::Node(node) => Place::Node(rename(node)),
+            Self::OnScreenshot { x, y } => Place::OnScreenshot { x, y },
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Click {
     pub button: Button,
     pub count: u8,
@@ -83,7 +108,7 @@ impl Click {
     pub const PLAIN: Self = Self { button: Button::Left, count: 1, modifiers: Vec::new() };
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Distance {
     Pixels(u32),
     Viewports(f32),
@@ -105,8 +130,8 @@ impl Act {
             None => error,
         };
         let act_of = |step: &Step| match (step, &input.steps) {
-            (Step { action: None, node_id: Some(node), value: Some(value), submit: false, .. }, Some(_)) => {
-                Ok(Self::Set { node: *node, value: value.replace("\r\n", "\n") })
+            (Step { action: None, node_id: Some(node), value: Some(value), submit: false, .. }, _) => {
+                Ok(Self::Set { node: *node, value: value.replace("\r\n", "\n"), chooses: false })
             }
             _ => Self::of(step),
         };
@@ -145,7 +170,7 @@ impl Act {
                     Self::Scroll { pane, direction, distance }
                 }
             },
-            Action::Drag => Self::Drag { from: node()?, to: place(step.to_node_id, "toNodeId")? },
+            Action::Drag => Self::Drag { from: Place::Node(node()?), to: place(step.to_node_id, "toNodeId")? },
             Action::Upload if step.files.is_empty() => return Err(lacks("files")),
             Action::Upload => Self::Upload { node: node()?, files: step.files.clone() },
             Action::Dialog => {
@@ -168,6 +193,90 @@ impl Act {
             Action::Eval => Self::Eval(value()?),
         })
     }
+}
+
+impl<N: Clone> Act<N> {
+    pub fn map<M>(self, mut rename: impl FnMut(N) -> M) -> Act<M> {
+        let rename = &mut rename;
+        match self {
+            Self::FollowLink(node) => Act::FollowLink(rename(node)),
+            Self::Click { at, click } => Act::Click { at: at.map(rename), click },
+            Self::Hover(at) => Act::Hover(at.map(rename)),
+            Self::Fill { node, text, submit } => Act::Fill { node: rename(node), text, submit },
+            Self::Select { node, option } => Act::Select { node: rename(node), option },
+            Self::Check { node, on } => Act::Check { node: rename(node), on },
+            Self::Set { node, value, chooses } => Act::Set { node: rename(node), value, chooses },
+            Self::Type { node, text } => Act::Type { node: node.map(rename), text },
+            Self::Press { node, chord } => Act::Press { node: node.map(rename), chord },
+            Self::Highlight(node) => Act::Highlight(rename(node)),
+            Self::ScrollIntoView(node) => Act::ScrollIntoView(rename(node)),
+            Self::Scroll { pane, direction, distance } => Act::Scroll { pane: pane.map(rename), direction, distance },
+            Self::Drag { from, to } => Act::Drag { from: from.map(rename), to: to.map(rename) },
+            Self::Upload { node, files } => Act::Upload { node: rename(node), files },
+            Self::AnswerDialog { accept, text } => Act::AnswerDialog { accept, text },
+            Self::Wait { until, gone, ms } => Act::Wait { until, gone, ms },
+            Self::Pause(ms) => Act::Pause(ms),
+            Self::ActivateTab => Act::ActivateTab,
+            Self::CloseTab => Act::CloseTab,
+            Self::Resize { width, height } => Act::Resize { width, height },
+            Self::Eval(script) => Act::Eval(script),
+        }
+    }
+
+    pub fn nodes(&self) -> Vec<N> {
+        let mut nodes = Vec::new();
+        self.clone().map(|node| nodes.push(node));
+        nodes
+    }
+
+    pub fn purpose(&self) -> Purpose {
+        match self {
+            Self::Fill { .. } | Self::Type { .. } | Self::Set { chooses: false, .. } => Purpose::Fill,
+            Self::Select { .. } | Self::Set { .. } => Purpose::Select,
+            Self::Check { .. } => Purpose::Check,
+            Self::Upload { .. } => Purpose::Upload,
+            Self::Highlight(_) => Purpose::Highlight,
+            Self::ScrollIntoView(_) | Self::Scroll { .. } => Purpose::See,
+            _ => Purpose::Click,
+        }
+    }
+
+    /// What it enters, which may be a secret.
+    pub fn text_mut(&mut self) -> Option<&mut String> {
+        match self {
+            Self::Fill { text, .. } | Self::Set { value: text, .. } | Self::Type { text, .. } => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn waits_ms(&self) -> u32 {
+        if let Self::Wait { ms, .. } | Self::Pause(ms) = self { *ms } else { 0 }
+    }
+
+    /// For the audit log.
+    pub fn verb(&self) -> &'static str {
+        match self {
+            Self::FollowLink(_) => "follow_link",
+            Self::Click { .. } => "click",
+            Self::Hover(_) => "hover",
+            Self::Fill { .. } => "fill",
+            Self::Select { .. } | Self::Set { chooses: true, .. } => "select",
+            Self::Check { .. } => "check",
+            Self::Set { .. } => "set",
+            Self::Type { .. } => "type",
+            Self::Press { .. } => "press",
+            Self::Highlight(_) => "highlight",
+            Self::ScrollIntoView(_) | Self::Scroll { .. } => "scroll",
+            Self::Drag { .. } => "drag",
+            Self::Upload { .. } => "upload",
+            Self::AnswerDialog { .. } => "dialog",
+            Self::Wait { .. } | Self::Pause(_) => "wait",
+            Self::ActivateTab => "activate_tab",
+            Self::CloseTab => "close_tab",
+            Self::Resize { .. } => "resize",
+            Self::Eval(_) => "eval",
+        }
+    }
 
     pub fn only_sets_a_field(&self) -> bool {
         matches!(self, Self::Fill { submit: false, .. } | Self::Select { .. } | Self::Check { .. } | Self::Set { .. })
@@ -185,6 +294,7 @@ impl Act {
         match self {
             // Only a tab that the agent opened can be closed, and opening took a read grant.
             Self::FollowLink(_) | Self::ScrollIntoView(_) | Self::Scroll { .. } | Self::CloseTab => Access::Read,
+            Self::Wait { .. } | Self::Pause(_) => Access::Read,
             _ => Access::Act,
         }
     }
@@ -194,7 +304,7 @@ pub fn on_or_off(value: &str) -> ToolResult<bool> {
     value.trim().to_lowercase().parse().map_err(|_| invalid(r#"check needs "true" or "false" as its value."#))
 }
 
-fn scroll_of(direction: Direction, amount: Option<&str>) -> ToolResult<(Direction, Distance)> {
+pub(crate) fn scroll_of(direction: Direction, amount: Option<&str>) -> ToolResult<(Direction, Distance)> {
     let sideways = matches!(direction, Direction::Left | Direction::Right);
     let distance = match amount.map(|amount| amount.trim().to_lowercase()).as_deref() {
         None | Some("page") => Distance::Viewports(1.0),
@@ -243,11 +353,11 @@ mod tests {
     }
 
     #[test]
-    fn only_a_step_may_leave_out_its_action() {
+    fn a_node_and_a_value_need_no_action() {
         let field = json!({"documentId": "d", "nodeId": "3", "value": "Ada"});
-        let set = Act::Set { node: NodeId(3), value: "Ada".into() };
-        assert_eq!(acts(json!({"documentId": "d", "steps": [field]})), Ok(vec![set]));
-        assert_eq!(acts(field).unwrap_err(), "Give an action, or steps.");
+        let set = Act::Set { node: NodeId(3), value: "Ada".into(), chooses: false };
+        assert_eq!(acts(json!({"documentId": "d", "steps": [field]})), Ok(vec![set.clone()]));
+        assert_eq!(acts(field), Ok(vec![set]));
     }
 
     #[test]

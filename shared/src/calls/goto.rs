@@ -56,6 +56,8 @@ pub struct GotoResult {
     pub redirected_from: Option<String>,
     /// False when there was no history entry to go to.
     pub moved: bool,
+    /// The server is still sending the page.
+    pub loading: Option<bool>,
     /// The tab landed on a site without a grant; `url` is only its origin.
     pub withheld: Option<bool>,
     pub dialog: Option<Dialog>,

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Dialog, DialogAnswer, NavigationSource, PageInfo, ReadAfter, ReadResult, Route};
+use super::{Answer, Dialog, DialogAnswer, NavigationSource, PageInfo, ReadAfter, ReadResult, Route};
 use crate::ids::{DocumentId, NodeId, TabId};
 use crate::keys::Modifier;
 use crate::probe::ScrollPosition;
@@ -111,6 +111,12 @@ pub enum Direction {
     Right,
 }
 
+impl Direction {
+    pub fn is_backward(self) -> bool {
+        matches!(self, Self::Up | Self::Left)
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct InteractResult {
@@ -147,8 +153,16 @@ pub struct Receipt {
     /// The page asked for a file, which `upload` on the same element gives it.
     pub wants_file: Option<bool>,
     pub scroll: Option<ScrollPosition>,
-    /// How many of `steps` ran. A navigation or an open dialog ends them early.
+    /// How many of `steps` ran.
     pub steps_done: Option<u32>,
+    /// Why the rest did not.
+    pub stopped: Option<String>,
+    /// In a script: the lines that were skipped, and what inexact targets hit.
+    #[schemars(skip)]
+    pub notes: Option<Vec<String>>,
+    /// In a script: an answer that no dialog has asked for yet.
+    #[schemars(skip)]
+    pub next_dialog: Option<Answer>,
     /// The tab landed on a site without a grant; `url` is only its origin.
     pub withheld: Option<bool>,
     pub closed: Option<bool>,

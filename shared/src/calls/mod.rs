@@ -6,6 +6,7 @@
 pub mod action;
 mod goto;
 mod interact;
+mod plan;
 mod read;
 pub mod render;
 mod tabs;
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::goto::*;
 pub use self::interact::*;
+pub use self::plan::*;
 pub use self::read::*;
 pub use self::tabs::*;
 use crate::ids::{ClientId, DocumentId, Lane, TabId};
@@ -46,6 +48,9 @@ pub struct PageInfo {
 }
 
 impl PageInfo {
+    pub fn route(&self) -> Route {
+        Route { lane: Some(self.lane), client_id: self.client_id }
+    }
     /// The title and URL on one escaped line, clipped so that they leave most of `max_tokens` to the content.
     pub fn heading(&self, max_tokens: usize) -> String {
         let (title, url) = (escape_line(&self.title), escape_line(&self.url));

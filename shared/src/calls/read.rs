@@ -8,6 +8,7 @@ use crate::ids::{DocumentId, NodeId, TabId};
 use crate::pagemap::PageMap;
 use crate::probe::ConsoleMessage;
 use crate::reader::{Content, Element};
+use crate::target::Target;
 
 pub const DEFAULT_MAX_TOKENS: usize = 2000;
 pub const LEAST_MAX_TOKENS: usize = 100;
@@ -56,6 +57,13 @@ pub struct ReadSpec {
     pub marks: bool,
     #[serde(default)]
     pub full_page: bool,
+    // A script's scope.
+    #[schemars(skip)]
+    pub target: Option<Target>,
+    // A script's `find` scrolls a list until it has the words.
+    #[schemars(skip)]
+    #[serde(default)]
+    pub scrolls: bool,
 }
 
 impl ReadSpec {
@@ -97,6 +105,8 @@ pub struct ReadAfter {
     pub query: Option<String>,
     #[schemars(range(min = LEAST_MAX_TOKENS, max = MOST_MAX_TOKENS))]
     pub max_tokens: Option<usize>,
+    pub wait_for: Option<String>,
+    pub wait_gone: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -108,7 +118,14 @@ pub enum ModeOrNone {
 }
 
 impl ReadAfter {
-    pub const NONE: Self = Self { read: Some(ModeOrNone::None), region: None, query: None, max_tokens: None };
+    pub const NONE: Self = Self {
+        read: Some(ModeOrNone::None),
+        region: None,
+        query: None,
+        max_tokens: None,
+        wait_for: None,
+        wait_gone: None,
+    };
 
     /// The read that was asked for. A `query` or `region` alone asks for a scene.
     pub fn spec(&self, default: Option<Mode>) -> Option<ReadSpec> {
@@ -124,6 +141,12 @@ impl ReadAfter {
 
     pub fn budget(&self) -> usize {
         self.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS)
+    }
+
+    /// The wait that comes before the read, also where there is none.
+    pub fn awaited(&self) -> Option<ReadSpec> {
+        let Self { wait_for, wait_gone, .. } = self.clone();
+        (wait_for.is_some() || wait_gone.is_some()).then(|| ReadSpec { wait_for, wait_gone, ..ReadSpec::default() })
     }
 }
 

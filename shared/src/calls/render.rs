@@ -2,7 +2,10 @@
 //!
 //! A [`Text`] keeps our own words apart from the page's, so only one place decides what stands between the markers.
 
-use super::{DialogState, GotoResult, InteractResult, ListedTab, MapResult, PageInfo, ReadResult, Receipt, TabsResult};
+use super::{
+    Change, DialogState, Download, GotoResult, InteractResult, ListedTab, MapResult, PageInfo, ReadResult, Receipt,
+    TabsResult,
+};
 use crate::error::ToolError;
 use crate::ids::Lane;
 use crate::text::markers::{escape_line, wrap};
@@ -21,6 +24,8 @@ pub struct Text {
     pub page: Vec<String>,
     /// Our lines after the markers.
     pub tail: Vec<String>,
+    /// Words for the first line that are said only when they are news, each with its subject.
+    pub said_once: Vec<(&'static str, String)>,
 }
 
 impl Text {
@@ -28,7 +33,8 @@ impl Text {
         Self { head: vec![line.into()], ..Self::default() }
     }
 
-    pub fn finish(self, nonce: &str) -> String {
+    pub fn finish(mut self, nonce: &str) -> String {
+        std::mem::take(&mut self.said_once).into_iter().for_each(|(_, words)| self.also(words));
         let page = (!self.page.is_empty()).then(|| wrap(nonce, &self.page.join("\n")));
         self.head.into_iter().chain(page).chain(self.tail).collect::<Vec<_>>().join("\n")
     }
@@ -55,7 +61,7 @@ impl Render for PageInfo {
     fn render(&self, budget: usize) -> Text {
         let mut text = Text::plain(format!("tabId={} documentId={}", self.tab_id, self.document_id));
         if let Some(client_id) = self.client_id.filter(|_| budget >= ROOM_FOR_CLIENT_ID) {
-            text.also(format!("clientId={client_id}"));
+            text.said_once.push(("client", format!("clientId={client_id}")));
         }
         text.page.push(self.heading(budget));
         text
@@ -124,9 +130,9 @@ impl Render for MapResult {
         page.extend(self.map.lines());
         let status = self.status.filter(|status| *status != 200).map(|status| format!("HTTP status {status}."));
         Text {
-            head: Vec::new(),
             page,
             tail: status.into_iter().chain(self.loading.map(|_| LOADING.to_owned())).collect(),
+            ..Text::default()
         }
     }
 }
@@ -151,6 +157,7 @@ impl Render for GotoResult {
         if self.read.is_none() {
             self.status.inspect(|status| text.also(format!("status={status}")));
             text.page.extend(self.redirected_from.as_deref().map(|url| url_line("Redirected from", url, budget)));
+            text.tail.extend(self.loading.map(|_| LOADING.to_owned()));
         }
         text.page.extend(self.dialog.as_ref().map(|dialog| dialog.line(budget)));
         if !self.moved {
@@ -177,21 +184,51 @@ impl Render for InteractResult {
 }
 
 impl Receipt {
+    /// What this step and a later one did together.
+    pub fn merged(self, later: Self) -> Self {
+        let joined = |earlier: Option<Vec<String>>, later| {
+            [earlier, later].into_iter().flatten().reduce(|all, more| [all, more].concat())
+        };
+        Self {
+            change: self.change.max(later.change),
+            trusted: self.trusted && later.trusted,
+            dialog: later.dialog.or(self.dialog),
+            download: later.download.or(self.download),
+            new_tab: later.new_tab.or(self.new_tab),
+            value: later.value.or(self.value),
+            scroll: later.scroll.or(self.scroll),
+            problems: joined(self.problems, later.problems),
+            notices: joined(self.notices, later.notices),
+            notes: joined(self.notes, later.notes),
+            invalid_field: later.invalid_field.or(self.invalid_field),
+            ..later
+        }
+    }
+
+    pub fn of_nothing() -> Self {
+        Self { trusted: true, settled: true, ..Self::default() }
+    }
     /// Its lines from the page go in at `below_heading`.
-    fn add_to(&self, text: &mut Text, below_heading: usize, budget: usize) {
+    pub fn add_to(&self, text: &mut Text, below_heading: usize, budget: usize) {
         text.also(if self.closed.is_some() { "closed".to_owned() } else { format!("change={}", self.change) });
         if !self.trusted && self.destination_url.is_none() && self.scroll.is_none() && self.closed.is_none() {
-            text.also("trusted=false (simulated input, which a few pages ignore)");
+            // It matters where nothing came of the input.
+            if self.change == Change::None {
+                text.also("trusted=false");
+            }
+            text.said_once.push(("trust", "(input is simulated here, which a few pages ignore)".to_owned()));
         }
         if !self.settled {
             text.also("settled=false");
         }
         self.steps_done.inspect(|count| text.also(format!("stepsDone={count}")));
+        text.tail.extend(self.stopped.iter().map(|why| format!("The remaining steps were not run: {why}.")));
         if let Some(at) = self.scroll {
             let end = if at.moved { "" } else { " (could not move)" };
             text.also(format!("scroll={},{} of {},{}{end}", at.x, at.y, at.max_x, at.max_y));
         }
-        let mut lines: Vec<String> = self.dialog.iter().map(|dialog| dialog.line(budget)).collect();
+        let mut lines: Vec<String> =
+            self.notes.iter().flatten().cloned().chain(self.dialog.iter().map(|dialog| dialog.line(budget))).collect();
         if self.dialog.as_ref().is_some_and(|dialog| dialog.state == DialogState::Open) {
             text.tail.push(
                 "The page waits. Answer with action dialog, accept true or false, and a prompt's value.".to_owned(),
@@ -210,10 +247,7 @@ impl Receipt {
             [lines_of("Came and went", &self.notices, budget), lines_of("Problem", &self.problems, budget)].concat(),
         );
         text.tail.extend(self.wants_file.map(|_| "The page asks for a file. Use upload on that element.".to_owned()));
-        if let Some(download) = &self.download {
-            let state = if download.complete { "Downloaded" } else { "Download not finished" };
-            lines.push(format!("{state}: {}", escape_line(download.path.as_deref().unwrap_or(&download.url))));
-        }
+        lines.extend(self.download.as_ref().map(Download::line));
         lines.extend(
             self.value.iter().map(|value| format!("Value: {}", clip_to_tokens(&escape_line(value), budget / 2))),
         );
@@ -222,10 +256,19 @@ impl Receipt {
     }
 }
 
+impl Download {
+    /// One escaped line.
+    pub fn line(&self) -> String {
+        let state = if self.complete { "Downloaded" } else { "Download not finished" };
+        format!("{state}: {}", escape_line(self.path.as_deref().unwrap_or(&self.url)))
+    }
+}
+
 impl Render for ToolError {
     fn render(&self, budget: usize) -> Text {
         let steps = self.steps_done.map(|count| format!("stepsDone={count}. ")).unwrap_or_default();
         let mut text = Text::plain(format!("{} (effect={}): {steps}{}", self.code, self.effect, self.message));
+        self.document_id.iter().for_each(|id| text.also(format!("documentId={id}")));
         text.page.extend(self.observed_url.as_deref().map(|url| url_line("observedUrl", url, budget)));
         text.page.extend(self.page.as_deref().map(str::to_owned));
         let retry = |tool: &str, arguments: &str| format!("retry: {tool} {}", escape_line(arguments));

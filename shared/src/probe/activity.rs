@@ -38,6 +38,8 @@ pub struct Work {
     pub opened: u32,
     /// How many file choosers the page has opened.
     pub choosers: u32,
+    /// What was not let through, as it would take the operator's screen: `print`, or the scheme of another program.
+    pub withheld: Vec<String>,
     /// The errors that nothing caught.
     pub thrown: Vec<String>,
     /// What password fields held as those were thrown.
@@ -82,11 +84,10 @@ impl Work {
 }
 
 impl PageActivity {
-    /// When the next timer or animation is due. A hidden page draws no frames, so those are never due.
+    /// When the next timer or animation is due.
     pub fn next_due_ms(&self) -> Option<u32> {
         let will_run = |pending: &&Pending| {
-            matches!(pending.kind, PendingKind::Timeout | PendingKind::Interval)
-                || (pending.kind == PendingKind::Frame && !self.hidden)
+            matches!(pending.kind, PendingKind::Timeout | PendingKind::Interval | PendingKind::Frame)
         };
         let timers = self.work.iter().flat_map(|work| &work.pending).filter(will_run).map(|pending| pending.in_ms);
         timers.chain((self.animation_ms > 0.0).then_some(self.animation_ms)).map(|ms| ms as u32).min()

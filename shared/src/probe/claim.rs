@@ -12,6 +12,8 @@ pub struct Claim {
     /// The frame's count of mutations at that look.
     pub since: u32,
     pub parts: Vec<ClaimedPart>,
+    /// The hidden field that takes the keys for it.
+    pub keyboard: Option<Handle>,
 }
 
 /// Something that an element, or one that says what it is about, must still show.
@@ -37,6 +39,6 @@ impl ClaimedPart {
 impl Claim {
     /// For an element that is known only by a point or by the focus.
     pub fn bare(handle: Handle) -> Self {
-        Self { handle, since: 0, parts: Vec::new() }
+        Self { handle, since: 0, parts: Vec::new(), keyboard: None }
     }
 }

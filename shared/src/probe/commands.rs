@@ -3,6 +3,7 @@
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
+use super::Point;
 use super::activity::PageActivity;
 use super::claim::{Claim, ClaimedPart};
 use super::input::{Aimed, FieldState, Giving, KeyInit, Located, PlayedKey, PlayedMouse, ScrollTo, Upload, Witness};
@@ -69,6 +70,7 @@ commands! {
         /// For how long the page's script answers dialogs in place of the browser.
         answer_for_ms: f64,
         accept: bool,
+        prompt_text: Option<String>,
         /// The step answers a dialog, so what the page was doing goes on.
         resumes: bool,
         keep_page: bool,
@@ -76,10 +78,14 @@ commands! {
     } -> Done;
     EndAction { dismiss_dialogs_for_ms: f64 } -> Done;
     NextFrame {} -> Done;
-    /// Runs the timeouts that a hidden tab holds back.
+    /// Runs the timeouts and animation frames that a hidden tab holds back.
     RunOverdue {} -> Done;
     ReadActivity { after_frame: bool } -> PageActivity;
 
+    /// The elements of the last report that a selector finds, or nothing if it is no selector.
+    Select { selector: String } -> Option<Vec<Handle>>;
+    /// Whether the browser knows the pointer to be in this frame.
+    IsHovered {} -> bool;
     CheckClaim { claim: Claim } -> bool;
     /// A hit on one of `inner_controls` is not the element's own.
     Aim { claim: Claim, scroll: Option<ScrollTo>, inner_controls: Vec<Handle> } -> Option<Aimed>;
@@ -92,11 +98,17 @@ commands! {
     Guard { claim: Option<Claim>, kept: Vec<ClaimedPart>, until: &'static str, times: u8 } -> Done;
     Unguard {} -> Option<Witness>;
     /// Whether the element took the focus.
-    TakeFocus { claim: Claim } -> Option<bool>;
+    TakeFocus { claim: Claim, caret_at_end: bool } -> Option<bool>;
+    /// Finds words in an element. Without `selects`, it only gives the points at their two ends.
+    FindWords { claim: Claim, words: String, occurrence: usize, selects: bool } -> Option<Vec<Point>>;
+    ReadSelection {} -> String;
+    /// While it holds, no form is sent.
+    HoldForms { holds: bool } -> Done;
+    DropFocus {} -> Done;
     DescribeFocus {} -> Focus;
     PlayMouse { events: Vec<PlayedMouse> } -> Done;
     PlayKey { key: PlayedKey } -> Done;
-    ScrollPane { handle: Option<Handle>, sideways: bool, pixels: f32, viewports: f32 } -> ScrollPosition;
+    ScrollPane { handle: Option<Handle>, sideways: bool, pixels: f32, viewports: f32, spares_page: bool } -> ScrollPosition;
     ScrollIntoView { claim: Claim } -> Option<bool>;
 
     ReadField { handle: Handle } -> Option<FieldState>;

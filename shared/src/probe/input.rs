@@ -60,16 +60,21 @@ pub struct Located {
 pub struct FrameGeometry {
     pub x: f32,
     pub y: f32,
-    pub scale: f32,
+    /// Where a step of one pixel to the right leads, and one downward.
+    pub across: Point,
+    pub down: Point,
 }
 
 impl FrameGeometry {
     pub fn outward(&self, point: Point) -> Point {
-        Point { x: self.x + point.x * self.scale, y: self.y + point.y * self.scale }
+        let Self { x, y, across, down } = self;
+        Point { x: x + point.x * across.x + point.y * down.x, y: y + point.x * across.y + point.y * down.y }
     }
 
     pub fn inward(&self, point: Point) -> Point {
-        Point { x: (point.x - self.x) / self.scale, y: (point.y - self.y) / self.scale }
+        let (x, y, Self { across, down, .. }) = (point.x - self.x, point.y - self.y, self);
+        let area = across.x * down.y - across.y * down.x;
+        Point { x: (x * down.y - y * down.x) / area, y: (y * across.x - x * across.y) / area }
     }
 }
 

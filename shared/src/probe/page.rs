@@ -13,6 +13,9 @@ pub struct PageFacts {
     pub leaving: bool,
     /// A style sheet has not come, or has failed.
     pub lacks_styles: bool,
+    /// The document is still being parsed.
+    pub parsing: bool,
+    pub has_scripts: bool,
     /// When the probe began to collect, in milliseconds since the epoch.
     pub at: f64,
     pub url: String,

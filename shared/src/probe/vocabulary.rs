@@ -67,7 +67,8 @@ named_enum! {
         AriaLevel "aria-level" AriaModal "aria-modal" AriaPlaceholder "aria-placeholder"
         AriaPressed "aria-pressed" AriaReadonly "aria-readonly" AriaRequired "aria-required"
         AriaRowCount "aria-rowcount" AriaSelected "aria-selected" AriaSetSize "aria-setsize"
-        AriaValueNow "aria-valuenow" AriaValueText "aria-valuetext"
+        AriaControls "aria-controls" AriaHasPopup "aria-haspopup" AriaMultiselectable "aria-multiselectable"
+        AriaValueMax "aria-valuemax" AriaValueMin "aria-valuemin" AriaValueNow "aria-valuenow" AriaValueText "aria-valuetext"
 
         After "::after" Background ":background" BackgroundClip ":background-clip"
         BackgroundImage ":background-image" Before "::before" BlendMode ":blend-mode" BoxShadow ":box-shadow"
@@ -78,6 +79,7 @@ named_enum! {
         Position ":position" Spaces ":spaces" TextShadow ":text-shadow" TextStroke ":text-stroke"
         TransitionDuration ":transition-duration" Visibility ":visibility" ZIndex ":z-index"
         Facing ":facing" FlexDirection ":flex-direction" ListStyle ":list-style" Order ":order"
+        Bold ":bold" Italic ":italic" Selection ":selection"
 
         Checked ":checked" Control ":control" Inset ":inset" Invalid ":invalid" Mixed ":mixed" Modal ":modal"
         Plugin ":plugin" Scroll ":scroll" Masked ":masked" Value ":value" Window ":window"

@@ -1,11 +1,12 @@
 //! What the reader remembers about one top document: its ids, its cursors, and each agent's last read.
 
+use std::cell::RefCell;
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
-use super::Target;
 use super::budget::paging::Remainder;
 use super::budget::ranking;
 use super::identity::context::Contexts;
@@ -15,6 +16,7 @@ use super::regions::layout::is_pane;
 use super::regions::structure::Structure;
 use super::semantics::records::hash_of;
 use super::snapshot::Snapshot;
+use super::targets::{Resolver, Wordings};
 use super::text::outline::{Outline, url_detail};
 use super::text::writer::{self, Style};
 use super::tree::dom::{Index, ROOT};
@@ -22,9 +24,11 @@ use super::tree::facts::{Address, FrameTree};
 use super::views::changes::Difference;
 use super::views::content::{self, Content};
 use super::views::{barriers, loading, search};
+use super::{NodeInfo, SeenChrome, Selected};
 use crate::error::{ErrorCode, ToolResult};
 use crate::ids::NodeId;
 use crate::probe::Claim;
+use crate::target::{Purpose, Target, What};
 use crate::text::tokens::estimate_tokens;
 
 pub const NOTHING_CHANGED: &str = "Nothing has changed.";
@@ -32,6 +36,8 @@ const MAX_CURSORS: usize = 64;
 /// Cursors keep their snapshots alive, so these are bounded too: by number, and by their nodes in all.
 const MAX_PAGED_SNAPSHOTS: usize = 12;
 const MAX_PAGED_NODES: usize = 1_000_000;
+const MAX_PARTS: usize = 200;
+const MISS_TOKENS: usize = 600;
 const MAX_AGENTS: usize = 16;
 /// The room kept for the note about a cursor.
 const CURSOR_NOTE_TOKENS: usize = 20;
@@ -40,26 +46,32 @@ const LEAST_BODY_TOKENS: usize = 10;
 /// With less room than this, folds would crowd out the content.
 const LEAST_RANKED_TOKENS: usize = 40;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum View {
+    #[default]
     Scene,
     Regions,
     Text,
     Changes,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Default)]
 pub struct ReadOptions {
     pub view: View,
     pub scope: Option<NodeId>,
     /// A role or a name, in place of a scope.
     pub region: Option<String>,
+    /// A script's scope, with what its selectors have found.
+    pub target: Option<(Target, Selected)>,
     pub query: Option<String>,
     pub urls: bool,
     /// Whether to give a scene as data too, which costs as much as its text.
     pub nodes: bool,
     /// For the body and the notes.
     pub max_tokens: usize,
+    pub is_in_script: bool,
+    /// Given where chrome that the agent knows may be folded.
+    pub seen_chrome: Option<Rc<RefCell<SeenChrome>>>,
 }
 
 /// A read that may go on for more pages.
@@ -74,7 +86,9 @@ struct Reading {
 
 #[derive(Default)]
 pub struct Reader {
-    ids: IdTable,
+    pub(super) ids: IdTable,
+    /// Those of the latest snapshot, once a target has needed them.
+    wordings: Option<Rc<Wordings>>,
     secret_fields: FxHashSet<Address>,
     /// With the reports that it was made from.
     latest: Option<(Rc<Snapshot>, FrameTree)>,
@@ -91,16 +105,16 @@ impl Reader {
         }
         let snapshot = Rc::new(Snapshot::new(Structure::new(&tree, &mut self.secret_fields)));
         self.ids.identify_all(&snapshot, now_ms);
-        self.latest = Some((snapshot.clone(), tree));
+        (self.latest, self.wordings) = (Some((snapshot.clone(), tree)), None);
         snapshot
     }
 
     /// `None` if the id is unknown, retired, or not in the latest snapshot.
-    pub fn target(&self, node: NodeId) -> Option<Target> {
+    pub fn node_info(&self, node: NodeId) -> Option<NodeInfo> {
         let (snapshot, _) = self.latest.as_ref()?;
         let (dom, node) = (&snapshot.page.dom, snapshot.find(self.ids.successor(node))?);
         let (context, ticking_words) = self.ids.context(dom.address(node))?;
-        Some(snapshot.target(node, Claim::of(dom, node, context, ticking_words)))
+        Some(snapshot.node_info(node, Claim::of(dom, node, context, ticking_words)))
     }
 
     /// An agent is about to act on an element, or to set it to a value. What that changes is not held against it.
@@ -126,7 +140,13 @@ impl Reader {
         let stale =
             || ErrorCode::StaleNode.because("The scope's node is no longer on the page. Read again without `scope`.");
         let parts = options.region.as_deref().map(|called| snapshot.parts_called(called));
+        let targeted = options.target.as_ref().map(|(target, selected)| self.shown_for(snapshot, target, selected));
         let root = match options.scope {
+            _ if let Some([(whole, _)]) = targeted.as_deref()
+                && snapshot.layout.region(whole.start).is_some() =>
+            {
+                whole.start
+            }
             Some(id) => snapshot.find(id).ok_or_else(stale)?,
             None => parts.iter().flatten().next().copied().unwrap_or(ROOT),
         };
@@ -159,19 +179,28 @@ impl Reader {
         });
         let mut outline = match (view, query, &before) {
             (_, Some(query), _) => self.search(snapshot, root, query, &mut content),
+            _ if let Some(parts) = targeted.as_ref().filter(|_| root == ROOT) => {
+                Rc::new(self.parts(snapshot, parts, view, options, &mut content))
+            }
             (View::Regions, ..) => Rc::new(ranking::region_list(snapshot, root)),
             (View::Text, ..) => Rc::new(article(snapshot, root, options.urls)),
             (_, _, Some(before)) => Rc::new(Difference::between(before, snapshot).outline(root)),
             _ => scene(snapshot, root),
         };
-        if options.urls && query.is_none() && matches!(view, View::Scene | View::Changes) {
+        if options.urls && matches!(view, View::Scene | View::Changes) {
             outline = Rc::new(with_urls(snapshot, &outline));
         }
         if outline.lines.is_empty() {
             let remark = if view == View::Changes { NOTHING_CHANGED } else { "There is nothing to show." };
             content.remark.get_or_insert_with(|| remark.to_owned());
         }
-        self.remember(agent, snapshot);
+        // After a read of a part, the rest of a new page is still news.
+        if root == ROOT && query.is_none() && targeted.is_none()
+            || self.last_read(agent).is_some()
+            || !options.is_in_script
+        {
+            self.remember(agent, snapshot);
+        }
 
         let mut reading = Reading {
             agent: agent.to_owned(),
@@ -181,14 +210,20 @@ impl Reader {
             view,
         };
         let budget = room(&content, &reading, options.max_tokens);
-        let is_ranked = view == View::Scene && query.is_none() && (root == ROOT || is_pane(&snapshot.page, root));
+        let is_ranked = view == View::Scene
+            && query.is_none()
+            && (root == ROOT && targeted.is_none() || root != ROOT && is_pane(&snapshot.page, root));
         let mut page = Outline::default();
-        if is_ranked && reading.remainder.tokens > budget && budget >= LEAST_RANKED_TOKENS {
-            (page, reading.remainder) = ranking::first_page(snapshot, &reading.outline, root, budget);
+        let seen_chrome = options.seen_chrome.as_ref().filter(|_| is_ranked && root == ROOT);
+        let familiar = seen_chrome.map(|seen| seen.borrow().familiar(snapshot)).unwrap_or_default();
+        if is_ranked && (reading.remainder.tokens > budget || !familiar.is_empty()) && budget >= LEAST_RANKED_TOKENS {
+            let budget = budget.min(room_beside_cursor(&content, options.max_tokens));
+            (page, reading.remainder) = ranking::first_page(snapshot, &reading.outline, root, budget, &familiar);
         }
         if page.lines.is_empty() {
             page = reading.remainder.take(&reading.outline, budget);
         }
+        seen_chrome.inspect(|seen| seen.borrow_mut().note_shown(snapshot, &page, &familiar));
         Ok(self.finish(content, &page, reading, options))
     }
 
@@ -217,12 +252,68 @@ impl Reader {
         self.last_reads.retain(|read| read.0 != agent);
         self.cursors.retain(|(_, reading)| reading.agent != agent);
         if self.is_unused() {
-            self.latest = None;
+            (self.latest, self.wordings) = (None, None);
         }
     }
 
     pub fn is_unused(&self) -> bool {
         self.last_reads.is_empty()
+    }
+
+    pub(super) fn wordings(&mut self, snapshot: &Rc<Snapshot>) -> Rc<Wordings> {
+        let make = || Rc::new(Wordings::of(snapshot));
+        if self.latest.as_ref().is_some_and(|(latest, _)| Rc::ptr_eq(latest, snapshot)) {
+            self.wordings.get_or_insert_with(make).clone()
+        } else {
+            make()
+        }
+    }
+
+    /// For each match of a target, the nodes to show and the match itself.
+    fn shown_for(
+        &mut self,
+        snapshot: &Rc<Snapshot>,
+        target: &Target,
+        selected: &Selected,
+    ) -> Vec<(Range<Index>, Index)> {
+        let resolver = Resolver { structure: snapshot, wordings: &self.wordings(snapshot), selected };
+        let is_element = !matches!(target.what, What::Words(_));
+        let shown = |node| (if is_element { snapshot.page.dom.subtree(node) } else { snapshot.shown_with(node) }, node);
+        let mut parts: Vec<_> = resolver.matches(target, Purpose::See).nodes.into_iter().map(shown).collect();
+        parts.dedup_by(|later, earlier| later.0.end <= earlier.0.end);
+        parts
+    }
+
+    fn parts(
+        &mut self,
+        snapshot: &Snapshot,
+        parts: &[(Range<Index>, Index)],
+        view: View,
+        options: &ReadOptions,
+        content: &mut Content,
+    ) -> Outline {
+        let (dom, mut out) = (&snapshot.page.dom, Outline::default());
+        if parts.is_empty() {
+            content.add_remark(Some("Nothing fits the target, so this is the whole page.".to_owned()));
+            return ranking::first_page(snapshot, snapshot.scene(), ROOT, options.max_tokens.min(MISS_TOKENS), &[]).0;
+        }
+        let style = if view == View::Text { Style::Article { urls: false } } else { Style::Scene };
+        for (part, _) in parts.iter().take(MAX_PARTS) {
+            // A part of a line is written as a line, and a run of sections as the tree has it.
+            let tops =
+                std::iter::successors(Some(part.start), |&node| Some(dom.end(node)).filter(|next| *next < part.end));
+            for written in tops.map(|top| writer::write(snapshot, top, style)) {
+                for line in written.lines.iter().filter(|line| line.node < part.end) {
+                    out.push_copy(&written, line.span);
+                    out.end_line(line.node, line.in_view);
+                }
+            }
+        }
+        content.add_remark(
+            (parts.len() > MAX_PARTS)
+                .then(|| format!("Only the first {MAX_PARTS} of {} matches are shown.", parts.len())),
+        );
+        out
     }
 
     fn search(&mut self, snapshot: &Snapshot, root: Index, query: &str, content: &mut Content) -> Rc<Outline> {
@@ -274,8 +365,16 @@ impl Reader {
 
 /// The tokens that the notes leave for the body.
 fn room(content: &Content, reading: &Reading, max_tokens: usize) -> usize {
-    let room = max_tokens.saturating_sub(content.notes().iter().map(|note| estimate_tokens(note) + 1).sum());
-    if reading.remainder.fits(room) { room } else { room.saturating_sub(CURSOR_NOTE_TOKENS).max(LEAST_BODY_TOKENS) }
+    let room = max_tokens.saturating_sub(note_tokens(content));
+    if reading.remainder.fits(room) { room } else { room_beside_cursor(content, max_tokens) }
+}
+
+fn room_beside_cursor(content: &Content, max_tokens: usize) -> usize {
+    max_tokens.saturating_sub(note_tokens(content) + CURSOR_NOTE_TOKENS).max(LEAST_BODY_TOKENS)
+}
+
+fn note_tokens(content: &Content) -> usize {
+    content.notes().iter().map(|note| estimate_tokens(note) + 1).sum()
 }
 
 fn scene(snapshot: &Snapshot, root: Index) -> Rc<Outline> {

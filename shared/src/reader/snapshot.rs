@@ -33,6 +33,13 @@ impl Snapshot {
         self.scene.get_or_init(|| Rc::new(writer::write(self, ROOT, Style::Scene)))
     }
 
+    pub fn shows_anything(&self) -> bool {
+        self.page
+            .dom
+            .all()
+            .any(|node| self.page.visibility[node].in_view && !matches!(self.page.dom.tag(node), Tag::Html | Tag::Body))
+    }
+
     /// Whether the visible text holds `needle`. Case counts; the amount of white space does not.
     pub fn shows_text(&self, needle: &str) -> bool {
         let (page, needle) = (&self.page, collapsed(needle));

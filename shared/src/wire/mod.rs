@@ -7,12 +7,11 @@ pub mod chunks;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::calls::{Client, GotoInput, InteractInput, ReadInput};
+use crate::calls::{Client, GotoInput, Plan, ReadInput};
 use crate::error::ToolResult;
 use crate::grants::{BrowserRun, GrantEdit, Grants};
 use crate::ids::{ClientId, Lane, TabId};
 use crate::pagemap::MapOptions;
-use crate::probe::Upload;
 
 pub const NATIVE_HOST_NAME: &str = "tablane";
 
@@ -46,23 +45,33 @@ pub enum Request {
     Goto(GotoInput),
     Read(ReadInput),
     Map(TabId, MapOptions),
-    Interact(InteractInput, Vec<Upload>),
+    Act(Plan),
+    /// The steps that the agent has taken in a tab since it last opened a URL there.
+    Taken(TabId),
 }
 
 impl Request {
     pub fn tab_id(&mut self) -> Option<&mut TabId> {
         match self {
             Self::Tabs => None,
-            Self::Page(tab_id) | Self::Map(tab_id, _) => Some(tab_id),
+            Self::Page(tab_id) | Self::Taken(tab_id) | Self::Map(tab_id, _) => Some(tab_id),
             Self::Goto(input) => input.tab_id.as_mut(),
             Self::Read(input) => Some(&mut input.tab_id),
-            Self::Interact(input, _) => Some(&mut input.tab_id),
+            Self::Act(plan) => Some(&mut plan.tab_id),
+        }
+    }
+
+    pub fn max_tokens(&mut self) -> Option<&mut usize> {
+        match self {
+            Self::Goto(GotoInput { after, .. }) | Self::Act(Plan { after, .. }) => after.max_tokens.as_mut(),
+            Self::Read(input) => input.spec.max_tokens.as_mut(),
+            _ => None,
         }
     }
 
     /// Whether the request can change a page.
     pub fn acts(&self) -> bool {
-        matches!(self, Self::Goto(_) | Self::Interact(..))
+        matches!(self, Self::Goto(_) | Self::Act(_))
     }
 
     /// What the operator is told was done. It holds nothing that the agent typed.
@@ -72,14 +81,11 @@ impl Request {
             Self::Goto(_) => "BrowserGoto".to_owned(),
             Self::Map(..) => "BrowserRead map".to_owned(),
             Self::Read(input) => format!("BrowserRead {}", input.spec.mode),
-            Self::Interact(input, _) => {
-                let mut actions: Vec<_> = input
-                    .all_steps()
-                    .iter()
-                    .map(|step| step.action.map_or("set".to_owned(), |action| action.to_string()))
-                    .collect();
-                actions.dedup();
-                format!("BrowserInteract {}", actions.join(","))
+            Self::Taken(_) => "keeper_save".to_owned(),
+            Self::Act(plan) => {
+                let mut verbs: Vec<_> = plan.steps.iter().map(|step| step.act.verb()).collect();
+                verbs.dedup();
+                format!("{} {}", if plan.is_script() { "BrowserRun" } else { "BrowserInteract" }, verbs.join(","))
             }
         }
     }

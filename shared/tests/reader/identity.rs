@@ -9,7 +9,7 @@ fn survives(before: &str, after: &str) -> bool {
     let mut tab = Tab::new(before);
     let id = tab.id("Delete");
     tab.becomes(after);
-    let survives = tab.document.target(id).is_some();
+    let survives = tab.document.node_info(id).is_some();
     assert_eq!(tab.id("Delete") == id, survives, "a retired id must be replaced, and only that");
     survives
 }
@@ -74,7 +74,7 @@ fn a_number_outside_any_row_lasts_once_it_is_shown_to_tick_unless_it_is_money() 
         let lasts = [1, 2, 3, 4].map(|number| {
             let id = tab.id("Delete");
             tab.becomes(&page(number));
-            tab.document.target(id).is_some()
+            tab.document.node_info(id).is_some()
         });
         assert_eq!(lasts, lasting, "{unit}");
     }
@@ -87,7 +87,7 @@ fn words_cannot_turn_into_others_by_way_of_a_blank() {
     let id = tab.id("Delete");
     for (question, lasts) in [("", true), ("Bob?", false)] {
         tab.becomes(&page(question));
-        assert_eq!(tab.document.target(id).is_some(), lasts, "{question}");
+        assert_eq!(tab.document.node_info(id).is_some(), lasts, "{question}");
     }
 }
 
@@ -98,7 +98,7 @@ fn text_that_was_added_may_go_but_not_turn_into_other_text() {
     let id = tab.id("Delete");
     for (extra, lasts) in [("for Ada", true), ("", true), ("for Cy", false)] {
         tab.becomes(&page(extra));
-        assert_eq!(tab.document.target(id).is_some(), lasts, "{extra}");
+        assert_eq!(tab.document.node_info(id).is_some(), lasts, "{extra}");
     }
 }
 
@@ -124,7 +124,7 @@ fn a_name_or_href_is_part_of_the_id_and_a_counter_or_value_is_not() {
         let mut tab = Tab::new(before);
         let id = tab.snapshot.controls_in_view()[0].node_id;
         tab.becomes(after);
-        assert_eq!(tab.document.target(id).is_some(), lasts, "{after}");
+        assert_eq!(tab.document.node_info(id).is_some(), lasts, "{after}");
     }
 }
 
@@ -133,7 +133,7 @@ fn an_element_that_returns_keeps_its_id_and_a_retired_id_never_does() {
     let mut tab = Tab::new("<button h=1>Save</button>");
     let id = tab.id("Save");
     tab.becomes("<p>Wait</p>");
-    assert_eq!(tab.document.target(id), None);
+    assert_eq!(tab.document.node_info(id), None);
     let scoped = ReadOptions { scope: Some(id), ..options(View::Scene, 100) };
     assert!(tab.document.read(&tab.snapshot, "agent", &scoped).is_err());
     tab.becomes("<button h=1>Save</button>");

@@ -119,7 +119,16 @@ pub fn tree(html: &str) -> FrameTree {
 }
 
 pub fn options(view: View, max_tokens: usize) -> ReadOptions {
-    ReadOptions { view, scope: None, region: None, query: None, urls: false, nodes: true, max_tokens }
+    ReadOptions {
+        view,
+        scope: None,
+        region: None,
+        query: None,
+        urls: false,
+        nodes: true,
+        max_tokens,
+        ..ReadOptions::default()
+    }
 }
 
 pub fn repeat(count: usize, item: impl Fn(usize) -> String) -> String {

@@ -70,7 +70,7 @@ fn plain_elements_can_be_controls_and_nameless_ones_get_a_name() {
         ("<div onclick class=collapsed>Folder</div>", "[Folder](2 clickable collapsed)"),
         ("<div class=ui-sortable-handle>Card</div>", "[Card](2 draggable)"),
         ("<span class=close></span><span class=star></span>", "[close](2 clickable)"),
-        ("<span tabindex=0 class='knob ui-state-focus'></span>", "[knob](2 clickable)"),
+        ("<span tabindex=0 class='knob ui-state-focus'></span>", "[](2 clickable)"),
         ("<div contenteditable aria-label=Note>Hi</div>", r#"[Note](2 textbox ="Hi")"#),
         ("<button><span class='fa fa-trash-can'></span></button>", "[trash can](2 button)"),
         ("<button aria-label=Dismiss>Later</button>", "[Dismiss: Later](2 button)"),
@@ -110,7 +110,7 @@ fn frames_stand_in_place() {
     let mut tab = Tab::on(top);
     let expected = "Before\n[Pay](2 frame)\n[Pay](3 button)\n[](2 end)\n[](4 frame https://ads.test withheld)\nAfter";
     assert_eq!(tab.whole(View::Scene).body, expected);
-    let target = tab.document.target("3".parse().unwrap()).unwrap();
+    let target = tab.document.node_info("3".parse().unwrap()).unwrap();
     assert_eq!(target.frame, FrameKey(2));
     assert_eq!(target.rect.y, 20.0);
     assert_eq!(tab.snapshot.private_areas(&[]).len(), 1);

@@ -72,8 +72,8 @@ fn a_query_finds_a_row_with_its_header_and_gives_its_text_an_id() {
     let rows = repeat(500, |n| format!("<tr><td h={}>Order {n}</td><td><a href=/{n}>Open</a></td></tr>", n + 1));
     let mut tab = Tab::new(&format!("<table onclick><tr><th>What</th><th>Do</th></tr>{rows}</table>"));
     let found = tab.query("order 42");
-    assert_eq!(found.body, "(under: What Do )\n[Order 42](502 text) | [Open](44 https://site.test/42)");
-    assert_eq!(tab.document.target("502".parse().unwrap()).unwrap().claim.handle, Handle(43));
+    assert_eq!(found.body, "(under: What Do )\n[Order 42](502 text) | [Open](44)");
+    assert_eq!(tab.document.node_info("502".parse().unwrap()).unwrap().claim.handle, Handle(43));
     assert_eq!(tab.query("zebra").notes(), ["Nothing on the page matches the query."]);
 }
 

@@ -91,7 +91,7 @@ async fn aim_at_rest(stage: &Stage<'_>, subject: &Subject, scroll: Option<Scroll
 }
 
 /// Carries a point out through the frames around it. The error names what lies over one of them, if anything.
-async fn in_viewport(
+pub async fn in_viewport(
     stage: &Stage<'_>,
     frame: &Frame,
     mut point: Point,

@@ -3,7 +3,6 @@
 use serde_json::json;
 use tablane_shared::calls::action::{Click, Place};
 use tablane_shared::error::{ErrorCode, ToolResult};
-use tablane_shared::ids::NodeId;
 use tablane_shared::probe::Point;
 use tablane_shared::probe::commands::CheckClaim;
 
@@ -21,11 +20,11 @@ const DRAG_STEPS: u8 = 6;
 const DRAG_STEP_MS: u32 = 20;
 const DRAG_LINGER_MS: u32 = 80;
 
-pub async fn drag(stage: &Stage<'_>, from: NodeId, to: Place) -> ToolResult<Sent> {
+pub async fn drag(stage: &Stage<'_>, from: Place, to: Place) -> ToolResult<Sent> {
     // The target is checked before anything is picked up.
     let target = pointer::at_place(stage, to, false, async |subject, _| Ok(Some(subject.clone()))).await?;
-    let (source, start) = pointer::at_place(stage, Place::Node(from), true, async |subject, spot| {
-        if stage.debugger.is_none() && subject.frame.key != target.frame.key {
+    let (source, start) = pointer::at_place(stage, from, true, async |subject, spot| {
+        if stage.debugger().is_none() && subject.frame.key != target.frame.key {
             return Err(
                 ErrorCode::Unsupported.because("Without trusted input, a drag cannot cross from one frame to another.")
             );
@@ -63,7 +62,7 @@ struct Drag<'a> {
 impl Drag<'_> {
     async fn intercept(&self, enabled: bool) {
         self.stage.tab.update(|state| state.debugger.drag_data = None);
-        if let Some(debugger) = &self.stage.debugger {
+        if let Some(debugger) = self.stage.debugger() {
             let _ = guard::dispatch(
                 self.stage,
                 debugger,
@@ -151,7 +150,7 @@ impl Drag<'_> {
     /// False if no HTML drag is under way.
     async fn carry(&self, kinds: &[&str]) -> ToolResult<bool> {
         let data = self.stage.tab.state().debugger.drag_data.clone();
-        let (Some(debugger), Some(data)) = (&self.stage.debugger, data) else { return Ok(false) };
+        let (Some(debugger), Some(data)) = (self.stage.debugger(), data) else { return Ok(false) };
         let event = |kind| json!({ "type": kind, "x": self.at.top.x, "y": self.at.top.y, "data": data });
         guard::dispatch(self.stage, debugger, "Input.dispatchDragEvent", kinds.iter().map(event)).await.map(|()| true)
     }

@@ -2,7 +2,7 @@
 
 use tablane_shared::error::{ErrorCode, ToolError};
 use tablane_shared::probe::Handle;
-use tablane_shared::reader::Target;
+use tablane_shared::reader::NodeInfo;
 use tablane_shared::text::markers::escape_line;
 use tablane_shared::text::tokens::clip_to_tokens;
 use tablane_shared::values::Traces;
@@ -19,8 +19,24 @@ pub struct Expectation {
     pub name: String,
     pub is_secret: bool,
     pub wanted: Wanted,
-    /// Pages check a number as its field loses the focus, and this field can lose it without harm.
-    pub is_checked_on_leaving: bool,
+    pub is_drawn: bool,
+    pub leaving: Leaving,
+}
+
+/// Pages check a number or a date as its field loses the focus.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Leaving {
+    No,
+    ForAMoment,
+    /// The focus would open its calendar again.
+    ForGood,
+}
+
+#[derive(Clone)]
+pub struct Chosen {
+    pub label: String,
+    pub others: Vec<String>,
+    pub before: Traces,
 }
 
 #[derive(Clone)]
@@ -32,24 +48,21 @@ pub enum Wanted {
     },
     Options(Vec<String>),
     /// From a list of the page's own making.
-    Choice {
-        label: String,
-        others: Vec<String>,
-        before: Traces,
-    },
+    Choices(Vec<Chosen>),
 }
 
 impl Expectation {
-    pub fn of(frame: &Frame, target: &Target, wanted: Wanted) -> Self {
-        let (frame, role, name) = (frame.clone(), target.role.clone(), target.name.clone());
+    pub fn of(frame: &Frame, info: &NodeInfo, wanted: Wanted) -> Self {
+        let (frame, role, name) = (frame.clone(), info.role.clone(), info.name.clone());
         Self {
             frame,
-            handle: target.claim.handle,
+            handle: info.claim.handle,
             role,
             name,
-            is_secret: target.is_secret,
+            is_secret: info.is_secret,
             wanted,
-            is_checked_on_leaving: false,
+            is_drawn: info.claim.keyboard.is_some(),
+            leaving: Leaving::No,
         }
     }
 

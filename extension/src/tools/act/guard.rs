@@ -29,8 +29,10 @@ pub async fn guarded(
     subject.frame.probe.run(rule(Some(&subject.claim))).await?;
     subject::note_deed(stage, subject, None);
     stage.call.sending();
+    let was_trusted = stage.debugger().is_some();
     let witnessed = async {
-        input.await?;
+        // Without the debugger, the guard tells how far the input came.
+        input.await.or_else(|error| if was_trusted && stage.debugger().is_none() { Ok(()) } else { Err(error) })?;
         around.iter().for_each(|(frame, _)| frame.probe.send(Unguard {}));
         subject.frame.probe.call(Unguard {}).await?.ok_or_else(probe::page_left)
     };
@@ -47,7 +49,7 @@ pub async fn guarded(
             }
             return Ok(true);
         }
-        Some(Witness { last: None, refused: true, .. }) => {
+        Some(Witness { last: None, refused, .. }) if refused || (was_trusted && stage.debugger().is_none()) => {
             stage.call.sent(false);
             return Ok(subject::unless_broken(stage, None::<()>).is_some());
         }
@@ -61,8 +63,7 @@ pub async fn guarded(
         }
         Some(_) => "The input was not seen to reach the element. Check the page before you repeat it.",
     };
-    stage.observe().await?;
-    Err(stage.with_fresh_lines(ErrorCode::StaleNode.because(error)))
+    Err(ErrorCode::StaleNode.because(error))
 }
 
 /// Sends input events in one go, so that the page gets no time between them that it would not get from a hand.
@@ -73,13 +74,13 @@ pub async fn dispatch(
     events: impl Iterator<Item = Value>,
 ) -> ToolResult<()> {
     let handled = try_join_all(events.map(|event| debugger.run(method, event)));
-    let handled = stage.tab.unless_blocked(async { Ok(handled.await?) });
+    let handled = stage.tab.unless_blocked(async { Ok(handled.await.inspect_err(|refusal| debugger.note(refusal))?) });
     let stuck = || ErrorCode::Timeout.because("The page did not finish handling the input. Read it before you go on.");
     Deadline::after(ANSWER_MS).race(handled).await.ok_or_else(stuck)?.map(drop)
 }
 
 pub fn sent_to(stage: &Stage<'_>, subject: &Subject) -> Sent {
-    let receipt = Receipt { trusted: stage.debugger.is_some(), ..Receipt::default() };
+    let receipt = Receipt { trusted: stage.debugger().is_some(), ..Receipt::default() };
     Sent { receipt, probe: Some(subject.frame.probe.clone()), expectation: None }
 }
 

@@ -5,14 +5,16 @@ use tablane_shared::calls::action::{Click, Place};
 use tablane_shared::calls::{Button, Modifier};
 use tablane_shared::error::{ErrorCode, ToolResult};
 use tablane_shared::grants::Access;
-use tablane_shared::probe::commands::{PlayMouse, ReadLink};
+use tablane_shared::probe::commands::{IsHovered, NextFrame, PlayMouse, ReadLink};
 use tablane_shared::probe::{HeldKeys, MousePhase, PlayedMouse, Point};
 
 use super::aim::{self, Spot};
 use super::stage::Sent;
 use super::subject::{self, Subject};
-use super::{Stage, follow, guard};
+use super::{Deadline, Stage, follow, guard};
 use crate::context::connection;
+
+const FRAME_IS_DRAWN_MS: u32 = 1500;
 
 #[derive(Clone, Copy)]
 pub struct Mouse<'a> {
@@ -95,11 +97,27 @@ pub async fn click_spot(stage: &Stage<'_>, subject: &Subject, spot: &Spot, click
             .because("A middle click can paste the operator's clipboard, so it works on links only."));
     }
     let approach = Mouse::moving_to(spot, click);
+    if subject.frame.owner.is_some() {
+        enter_frame(stage, subject, approach).await?;
+    }
     let clicks = (1..=click.count).flat_map(|count| [approach.press(count), approach.release(count)]);
     let events: Vec<Mouse> = [approach].into_iter().chain(clicks).collect();
     let until = ["click", "auxclick", "contextmenu"][usize::from(approach.button_codes().0)];
     let delivered = guard::guarded(stage, subject, until, click.count, play(stage, subject, &events)).await?;
     Ok(delivered.then(|| guard::sent_to(stage, subject)))
+}
+
+/// The browser learns where a new frame of another site lies only once that has been drawn, and until then gives its
+/// input to the page around it.
+async fn enter_frame(stage: &Stage<'_>, subject: &Subject, approach: Mouse<'_>) -> ToolResult<()> {
+    let deadline = Deadline::after(FRAME_IS_DRAWN_MS);
+    while stage.debugger().is_some() && !deadline.passed() {
+        if play(stage, subject, &[approach]).await.is_err() || subject.frame.probe.call(IsHovered {}).await? {
+            break;
+        }
+        stage.probe.run(NextFrame {}).await?;
+    }
+    Ok(())
 }
 
 pub async fn hover(stage: &Stage<'_>, at: Place) -> ToolResult<Sent> {
@@ -135,7 +153,7 @@ pub async fn at_place<T>(
 }
 
 pub async fn play(stage: &Stage<'_>, subject: &Subject, events: &[Mouse<'_>]) -> ToolResult<()> {
-    match &stage.debugger {
+    match stage.debugger() {
         Some(debugger) => {
             guard::dispatch(stage, debugger, "Input.dispatchMouseEvent", events.iter().map(Mouse::for_debugger)).await
         }

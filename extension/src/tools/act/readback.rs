@@ -5,10 +5,10 @@ use tablane_shared::probe::commands::ReadField;
 use tablane_shared::probe::{ClaimedPart, FieldState};
 use tablane_shared::text::markers::escape_line;
 use tablane_shared::text::tokens::clip_to_tokens;
-use tablane_shared::values::{self, Choice, Outcome};
+use tablane_shared::values::{self, Choice, Outcome, Traces};
 
 use super::Stage;
-use super::expectation::{Expectation, Wanted, rejected};
+use super::expectation::{Chosen, Expectation, Wanted, rejected};
 use super::stage::is_cut_short;
 use super::subject::Subject;
 
@@ -71,22 +71,28 @@ async fn verify(stage: &Stage<'_>, expectation: &Expectation) -> ToolResult<Kept
 
 async fn compare(stage: &Stage<'_>, expectation: &Expectation) -> ToolResult<Kept> {
     let Expectation { frame, handle, wanted, .. } = expectation;
-    if let Wanted::Choice { label, others, before } = wanted {
-        let after = stage.current_snapshot().await?.traces_of_choice((frame.key, *handle), label);
-        return match after.filter(|after| !values::choice_holds(label, others, before, after)) {
-            Some(after) => {
-                Err(rejected("The option was clicked, but the page did not take it. The field shows:", &after.value))
-            }
-            None => Ok(Kept::default()),
+    if let Wanted::Choices(chosen) = wanted {
+        let page = stage.current_snapshot().await?;
+        let lost = |Chosen { label, others, before }: &Chosen| {
+            page.traces_of_choice((frame.key, *handle), label)
+                .filter(|after| !values::choice_holds(label, others, before, after))
         };
+        let not_taken = |after: Traces| {
+            Err(rejected("The option was clicked, but the page did not take it. The field shows:", &after.value))
+        };
+        return chosen.iter().find_map(lost).map_or(Ok(Kept::default()), not_taken);
     }
     // The page may take a field away, as it does after a last digit. The read shows what came instead.
     let Some(field) = field_or_its_successor(stage, expectation).await? else { return Ok(Kept::default()) };
     let holds = match wanted {
-        Wanted::Text(text) if field.editor => {
+        Wanted::Text(text) if field.editor || expectation.is_drawn => {
             let shown = stage.current_snapshot().await?.editor_text((frame.key, field.handle));
-            return match shown.filter(|shown| !values::editor_holds(text, shown)) {
-                Some(shown) => Err(expectation.not_kept(&shown)),
+            let holds = |(shown, is_partial): &(String, bool)| match expectation.is_drawn {
+                true => values::drawn_editor_holds(text, shown, *is_partial),
+                false => *is_partial || values::editor_holds(text, shown),
+            };
+            return match shown.filter(|shown| !holds(shown)) {
+                Some((shown, _)) => Err(expectation.not_kept(&shown)),
                 None => Ok(Kept::default()),
             };
         }
@@ -108,7 +114,7 @@ async fn compare(stage: &Stage<'_>, expectation: &Expectation) -> ToolResult<Kep
             let is_kept = selected().count() == wanted.len() && selected().all(|option| wanted.contains(&option.value));
             is_kept.then_some(()).ok_or_else(|| labels(selected()))
         }
-        Wanted::Choice { .. } => Ok(()),
+        Wanted::Choices(_) => Ok(()),
     };
     holds.map(|()| Kept::default()).map_err(|shown| expectation.not_kept(&shown))
 }

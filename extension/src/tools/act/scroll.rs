@@ -31,14 +31,15 @@ pub async fn scroll(
     distance: Distance,
 ) -> ToolResult<Sent> {
     let sideways = matches!(direction, Direction::Left | Direction::Right);
-    let sign = if matches!(direction, Direction::Up | Direction::Left) { -1.0 } else { 1.0 };
+    let sign = if direction.is_backward() { -1.0 } else { 1.0 };
     let (pixels, viewports) = match distance {
         Distance::Pixels(pixels) => (pixels as f32, 0.0),
         Distance::Viewports(share) => (0.0, share),
         Distance::ToTheEnd => (TO_THE_END_PIXELS, 0.0),
     };
     let scroll = async |frame: &Frame, handle: Option<Handle>| {
-        let request = ScrollPane { handle, sideways, pixels: sign * pixels, viewports: sign * viewports };
+        let request =
+            ScrollPane { handle, sideways, pixels: sign * pixels, viewports: sign * viewports, spares_page: false };
         let scrolled = async { frame.probe.call(request).await.map(|position| Some(Some(position))) };
         Ok(scrolled_in(frame, stage.send(scrolled, None).await?.flatten()))
     };

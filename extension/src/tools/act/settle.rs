@@ -2,15 +2,15 @@
 
 use serde_json::json;
 use tablane_shared::calls::action::Act;
-use tablane_shared::calls::{
-    Change, DialogAnswer, DialogKind, NavigationSource, NetworkRequest, NewTab, ReadSpec, Receipt,
-};
+use tablane_shared::calls::{Answer, Change, DialogKind, NavigationSource, NetworkRequest, NewTab, ReadSpec, Receipt};
 use tablane_shared::error::ToolResult;
 use tablane_shared::probe::PageActivity;
 use tablane_shared::probe::commands::{BeginAction, EndAction};
+use tablane_shared::target::{Target, What};
 use tablane_shared::urls;
 
 use super::Stage;
+use super::settle::downloads::DOWNLOAD_MS;
 use super::stage::is_cut_short;
 use crate::browser;
 use crate::browser::requests::FETCH;
@@ -28,7 +28,6 @@ const REQUESTS_MS: u32 = 2000;
 const TIMERS_MS: u32 = 1000;
 /// How long the browser may take to report what the page has set about.
 const REPORTED_MS: u32 = 1500;
-const DOWNLOAD_MS: u32 = 10_000;
 /// A dialog that comes this long after an action is still taken as its doing.
 const LATE_DIALOG_MS: f64 = 5000.0;
 const MOST_PROBLEMS: usize = 3;
@@ -37,7 +36,7 @@ const FOR_GOOD_MS: f64 = 1e15;
 pub struct Watch<'a> {
     stage: &'a Stage<'a>,
     act: &'a Act,
-    next: Option<&'a Act>,
+    next: Option<&'a Act<Target>>,
     frames: Vec<Frame>,
     began_at: f64,
     last_request: u32,
@@ -47,15 +46,21 @@ pub struct Watch<'a> {
 }
 
 impl<'a> Watch<'a> {
-    pub fn begin(stage: &'a Stage<'a>, act: &'a Act, next: Option<&'a Act>, on_dialog: Option<DialogAnswer>) -> Self {
+    pub fn begin(stage: &'a Stage<'a>, act: &'a Act, next: Option<&'a Act<Target>>, on_dialog: Option<Answer>) -> Self {
         let frames = stage.document.frames();
         // With the debugger, real dialogs can be held and answered. Without it, the script in the page answers them.
-        let answer_for_ms = if stage.debugger.is_some() { 0.0 } else { FOR_GOOD_MS };
+        let answer_for_ms = if stage.debugger().is_some() { 0.0 } else { FOR_GOOD_MS };
         // A page that a dialog had stopped runs on before it hears of this step.
         let resumes = matches!(act, Act::AnswerDialog { .. });
-        let (accept, keep_page) = (on_dialog == Some(DialogAnswer::Accept), stage.has_draft);
-        let begin =
-            || BeginAction { answer_for_ms, accept, resumes, keep_page, open_links_quietly: connection::is_live() };
+        let (Answer { accept, text }, keep_page) = (on_dialog.clone().unwrap_or_default(), stage.has_draft);
+        let begin = || BeginAction {
+            answer_for_ms,
+            accept,
+            prompt_text: text.clone(),
+            resumes,
+            keep_page,
+            open_links_quietly: connection::is_live(),
+        };
         frames.iter().for_each(|frame| frame.probe.send(begin()));
         intercept_file_chooser(stage, true);
         let (last_request, last_navigation) = stage.tab.update(|state| {
@@ -75,6 +80,15 @@ impl<'a> Watch<'a> {
             last_navigation,
             _answering: stage.tab.answer_dialogs_with(on_dialog),
         }
+    }
+
+    pub fn keys_follow(&self) -> bool {
+        matches!(self.next, Some(Act::Press { .. } | Act::Type { .. } | Act::Wait { .. }))
+    }
+
+    /// The words of the next step's target.
+    pub fn next_words(&self) -> Option<String> {
+        if let What::Words(words) = self.next?.nodes().pop()?.what { Some(words) } else { None }
     }
 
     fn has_navigated(&self, state: &TabState) -> bool {
@@ -141,7 +155,10 @@ impl<'a> Watch<'a> {
             (receipt.change, receipt.settled) = (Change::NavigationBlocked, true);
         } else if self.has_navigated(&tab.state()) {
             match self.navigation().await? {
-                None => receipt.change = Change::Navigation,
+                None => {
+                    receipt.change = Change::Navigation;
+                    self.stage.has_left.set(tab.state().has_left(&self.stage.top));
+                }
                 Some(Failure::Download) => downloads = true,
                 Some(Failure::NoContent(_)) => {}
                 Some(Failure::Cancelled) => receipt.change = Change::NavigationBlocked,
@@ -174,7 +191,12 @@ impl<'a> Watch<'a> {
         let requests = logs::tellable_requests(tab, self.last_request);
         let failed =
             requests.iter().filter(|request| [FETCH, "script"].contains(&&*request.kind) && has_failed(request));
-        let problems: Vec<String> = thrown.chain(failed.map(logs::request_line)).take(MOST_PROBLEMS).collect();
+        let withheld = activity.work.iter().flat_map(|work| &work.withheld).map(|what| match what.as_str() {
+            "print" => "The page asked to print, which was not done".to_owned(),
+            scheme => format!("The page asked to start another program ({scheme}), which was not done"),
+        });
+        let problems: Vec<String> =
+            withheld.chain(thrown).chain(failed.map(logs::request_line)).take(MOST_PROBLEMS).collect();
         Some(problems).filter(|problems| !problems.is_empty())
     }
 
@@ -262,14 +284,14 @@ impl<'a> Watch<'a> {
 
 /// A click must not open a file dialog on the operator's screen.
 fn intercept_file_chooser(stage: &Stage, enabled: bool) {
-    if let Some(debugger) = &stage.debugger {
+    if let Some(debugger) = stage.debugger() {
         drop(debugger.run("Page.setInterceptFileChooserDialog", json!({ "enabled": enabled })));
     }
 }
 
 impl Drop for Watch<'_> {
     fn drop(&mut self) {
-        let dismiss_dialogs_for_ms = match (&self.stage.debugger, agents::is_operators(self.stage.tab.id)) {
+        let dismiss_dialogs_for_ms = match (self.stage.debugger(), agents::is_operators(self.stage.tab.id)) {
             (Some(_), _) => 0.0,
             (None, true) => LATE_DIALOG_MS,
             (None, false) => FOR_GOOD_MS,

@@ -1,9 +1,13 @@
 //! What every step of one call works with.
 
-use tablane_shared::calls::{Change, Receipt};
+use std::cell::Cell;
+
+use tablane_shared::calls::action::Act;
+use tablane_shared::calls::{Plan, Receipt};
 use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
-use tablane_shared::probe::{Handle, Upload};
-use tablane_shared::reader::{ReadOptions, Snapshot, View};
+use tablane_shared::ids::NodeId;
+use tablane_shared::probe::Handle;
+use tablane_shared::reader::{FrameKey, NodeInfo, ReadOptions, Snapshot, View};
 
 use super::expectation::Expectation;
 use super::{Document, Probe, Rc, RefCell, Tab, TabInfo, Top};
@@ -20,13 +24,16 @@ pub struct Stage<'a> {
     pub probe: Rc<Probe>,
     /// The page's URL when the call began.
     pub url: String,
-    /// The source of trusted input, where there is one.
-    pub debugger: Option<Debugger>,
+    pub attachment: Option<Debugger>,
     /// The operator has unsent text here, so the page must not be left.
     pub has_draft: bool,
     /// The tabs that the operator had in front, to give back if the page opens one over them.
     pub active_before: Vec<TabInfo>,
-    pub uploads: &'a [Upload],
+    pub plan: &'a Plan,
+    /// The tab shows, or is about to show, another document.
+    pub has_left: Cell<bool>,
+    /// The running step has entered a secret.
+    pub entered_secret: Cell<bool>,
     /// The fields that have been set since the last step that could commit.
     pub expectations: RefCell<Vec<Expectation>>,
 }
@@ -50,7 +57,32 @@ pub fn is_cut_short(error: &ToolError) -> bool {
     matches!(error.code, ErrorCode::DialogOpen | ErrorCode::StaleDocument | ErrorCode::TabNotFound)
 }
 
-impl Stage<'_> {
+impl<'a> Stage<'a> {
+    pub fn new(call: &'a Call, tab: &'a Rc<Tab>, top: Top, probe: Rc<Probe>, plan: &'a Plan) -> Self {
+        let (document, url) = (tab.document(&top.key), top.url.clone());
+        let (attachment, has_draft, active_before, has_left, entered_secret, expectations) = Default::default();
+        Self {
+            call,
+            tab,
+            top,
+            document,
+            probe,
+            url,
+            attachment,
+            has_draft,
+            active_before,
+            plan,
+            has_left,
+            entered_secret,
+            expectations,
+        }
+    }
+
+    /// The source of trusted input, while there is one. Another extension's frame can take it away at any time.
+    pub fn debugger(&self) -> Option<&Debugger> {
+        self.attachment.as_ref().filter(|debugger| debugger.is_attached())
+    }
+
     /// Sends one command that changes the page. `None` means that the probe found its claim broken and did nothing.
     pub async fn send<T>(
         &self,
@@ -76,7 +108,28 @@ impl Stage<'_> {
     }
 
     pub fn is_interrupted(&self, receipt: &Receipt) -> bool {
-        receipt.change == Change::Navigation || receipt.closed.is_some() || self.tab.state().dialogs.open.is_some()
+        self.has_left.get() || receipt.closed.is_some() || self.tab.state().dialogs.open.is_some()
+    }
+
+    /// Why no further step can be taken here.
+    pub fn interruption(&self, receipt: &Receipt) -> Option<&'static str> {
+        let is_dialog_next = |done: u32| {
+            self.plan.steps.get(done as usize).is_some_and(|next| matches!(next.act, Act::AnswerDialog { .. }))
+        };
+        match () {
+            _ if receipt.closed.is_some() => Some("the tab has closed"),
+            _ if self.has_left.get() => Some("the tab went to another document, where their ids mean nothing"),
+            _ if self.tab.state().dialogs.open.is_some() && !receipt.steps_done.is_some_and(is_dialog_next) => {
+                Some("a dialog has stopped the page")
+            }
+            _ => (self.plan.is_script() && receipt.new_tab.is_some()).then_some("a new tab has opened"),
+        }
+    }
+
+    /// What the last look says of an element, under the id that it has now.
+    pub fn known_at(&self, address: (FrameKey, Handle)) -> Option<(NodeId, NodeInfo)> {
+        let id = self.document.snapshot()?.id_at(address)?;
+        Some((id, self.document.reader.borrow().node_info(id)?))
     }
 
     /// From the innermost out, each with the element that holds the one before.
@@ -88,19 +141,21 @@ impl Stage<'_> {
     pub fn with_fresh_lines(&self, error: ToolError) -> ToolError {
         let options = ReadOptions {
             view: View::Changes,
-            scope: None,
-            region: None,
-            query: None,
-            urls: false,
-            nodes: false,
-            max_tokens: FRESH_LINES_TOKENS,
+            max_tokens: FRESH_LINES_TOKENS * (1 + usize::from(self.plan.is_script())),
+            ..ReadOptions::default()
         };
         let read = |snapshot| self.document.reader.borrow_mut().read(&snapshot, &self.call.agent, &options).ok();
         match self.document.snapshot().and_then(read) {
+            Some(content) if content.body.is_empty() && error.page.is_some() => error,
             Some(content) if content.body.is_empty() => {
-                ToolError { message: format!("{} It is as in your last reply.", error.message), ..error }
+                ToolError { message: format!("{} The page is as in your last reply.", error.message), ..error }
             }
-            Some(content) => error.with_page([content.body.clone(), content.notes().join("\n")].join("\n").trim_end()),
+            Some(content) => {
+                let lines =
+                    error.page.iter().map(ToString::to_string).chain([content.body.clone()]).chain(content.notes());
+                let page = lines.collect::<Vec<_>>().join("\n");
+                error.with_page(page)
+            }
             None => error,
         }
     }

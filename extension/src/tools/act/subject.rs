@@ -7,7 +7,7 @@ use tablane_shared::ids::NodeId;
 use tablane_shared::picture::{box_of, overlap};
 use tablane_shared::probe::commands::{CountMutations, LocateAt, LocateFocus, ScrollPane};
 use tablane_shared::probe::{Claim, Handle, Located, Point};
-use tablane_shared::reader::{Element, FrameKey, Target};
+use tablane_shared::reader::{Element, FrameKey, NodeInfo};
 
 use super::Stage;
 use crate::context::access;
@@ -31,31 +31,31 @@ pub async fn on_node<T>(
     stage: &Stage<'_>,
     node: NodeId,
     needed: Access,
-    act: impl AsyncFn(&Subject, &Target) -> ToolResult<Option<T>>,
+    act: impl AsyncFn(&Subject, &NodeInfo) -> ToolResult<Option<T>>,
 ) -> ToolResult<T> {
     for check in 0..MOST_CHECKS {
-        let (subject, target) = subject_of(stage, node, check > 0).await?;
+        let (subject, info) = subject_of(stage, node, check > 0).await?;
         access::require(stage.call, &subject.frame.site, needed).await?;
-        if let Some(done) = act(&subject, &target).await? {
+        if let Some(done) = act(&subject, &info).await? {
             if needed == Access::Act {
                 stage.document.last_frame.set(Some(subject.frame.key));
             }
             return Ok(done);
         }
     }
-    Err(stale(stage, node))
+    Err(stale(node))
 }
 
 /// `has_changed` says that a claim was found broken, which takes no mutation.
-async fn subject_of(stage: &Stage<'_>, node: NodeId, has_changed: bool) -> ToolResult<(Subject, Target)> {
+async fn subject_of(stage: &Stage<'_>, node: NodeId, has_changed: bool) -> ToolResult<(Subject, NodeInfo)> {
     let current = || {
-        let target = stage.document.reader.borrow().target(node)?;
-        let frame = stage.document.frame(target.frame)?;
-        let claim = Claim { since: frame.mutations, ..target.claim.clone() };
-        let can_commit = target.checked.is_none() && !["option", "combobox", "textbox"].contains(&target.role.as_str());
+        let info = stage.document.reader.borrow().node_info(node)?;
+        let frame = stage.document.frame(info.frame)?;
+        let claim = Claim { since: frame.mutations, ..info.claim.clone() };
+        let can_commit = info.checked.is_none() && !["option", "combobox", "textbox"].contains(&info.role.as_str());
         Some((
-            Subject { frame, handle: claim.handle, claim, inner_controls: target.inner_controls.clone(), can_commit },
-            target,
+            Subject { frame, handle: claim.handle, claim, inner_controls: info.inner_controls.clone(), can_commit },
+            info,
         ))
     };
     if let Some(seen) = current().filter(|_| !has_changed)
@@ -65,7 +65,7 @@ async fn subject_of(stage: &Stage<'_>, node: NodeId, has_changed: bool) -> ToolR
     }
     // The page has changed, so the reader must say whether this is still the same thing.
     stage.observe().await?;
-    current().ok_or_else(|| stale(stage, node))
+    current().ok_or_else(|| stale(node))
 }
 
 /// The headings over a frame may be in the frames around it.
@@ -89,10 +89,10 @@ pub fn unless_broken<T>(stage: &Stage<'_>, outcome: Option<T>) -> Option<T> {
     outcome
 }
 
-pub fn stale(stage: &Stage<'_>, node: NodeId) -> ToolError {
-    stage.with_fresh_lines(ErrorCode::StaleNode.because(format!(
+pub fn stale(node: NodeId) -> ToolError {
+    ErrorCode::StaleNode.because(format!(
         "Node {node} is gone, or no longer shows what you read. Choose again from the page as it is now."
-    )))
+    ))
 }
 
 /// The element under a point of the agent's last screenshot: with the point in its frame, and in the viewport.
@@ -114,7 +114,10 @@ pub async fn on_screenshot(stage: &Stage<'_>, x: f32, y: f32) -> ToolResult<(Sub
     let (mut point, height) = (scrolled_since(snapshot.viewport()), snapshot.viewport().height);
     if !(0.0..height).contains(&point.y) {
         let pixels = point.y - height / 2.0;
-        stage.probe.run(ScrollPane { handle: None, sideways: false, pixels, viewports: 0.0 }).await?;
+        stage
+            .probe
+            .run(ScrollPane { handle: None, sideways: false, pixels, viewports: 0.0, spares_page: false })
+            .await?;
         snapshot = stage.observe().await?.snapshot;
         point = scrolled_since(snapshot.viewport());
     }
@@ -136,7 +139,7 @@ pub async fn on_screenshot(stage: &Stage<'_>, x: f32, y: f32) -> ToolResult<(Sub
 
 pub async fn focused(stage: &Stage<'_>) -> ToolResult<Subject> {
     // In a background tab of Firefox, a page is not told that the focus went into a frame of another site.
-    let mut start = stage.document.last_frame.get().filter(|_| stage.debugger.is_none());
+    let mut start = stage.document.last_frame.get().filter(|_| stage.debugger().is_none());
     if start.is_some() {
         let on_top: Option<Located> = stage.probe.call(LocateFocus {}).await?;
         start = start.filter(|_| on_top.is_some_and(|focus| !focus.page_has_focus));

@@ -13,8 +13,11 @@ use super::subject::{self, Subject};
 use super::{Stage, aim, pointer};
 
 pub async fn upload(stage: &Stage<'_>, node: NodeId, paths: &[String], watch: &Watch<'_>) -> ToolResult<Sent> {
-    let files: Vec<_> =
-        paths.iter().filter_map(|path| stage.uploads.iter().find(|upload| upload.path == *path)).cloned().collect();
+    let files: Vec<_> = paths
+        .iter()
+        .filter_map(|path| stage.plan.uploads.iter().find(|upload| upload.path == *path))
+        .cloned()
+        .collect();
     subject::on_node(stage, node, Access::Act, async |subject, _| {
         let claim = || subject.claim.clone();
 
@@ -30,9 +33,9 @@ pub async fn upload(stage: &Stage<'_>, node: NodeId, paths: &[String], watch: &W
             Some(Giving::Given) => Ok(Some(Sent { probe: Some(subject.frame.probe.clone()), ..Sent::default() })),
             Some(Giving::Disabled) => Err(aim::disabled()),
             Some(Giving::TakesOne) => Err(ErrorCode::ValueRejected.because("This field takes one file.")),
-            Some(Giving::NoInput) => Err(stage.with_fresh_lines(ErrorCode::ValueRejected.because(
+            Some(Giving::NoInput) => Err(ErrorCode::ValueRejected.because(
                 "No file was given: that element is no file field or drop zone, and a click on it opened no chooser.",
-            ))),
+            )),
         }
     })
     .await

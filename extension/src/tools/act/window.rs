@@ -5,7 +5,7 @@ use std::rc::Rc;
 use serde::Deserialize;
 use serde_json::json;
 use tablane_shared::calls::action::Act;
-use tablane_shared::calls::{Change, InteractResult, Receipt};
+use tablane_shared::calls::{Answer, Change, InteractResult, Planned, Receipt};
 use tablane_shared::error::{ErrorCode, ToolResult};
 use tablane_shared::urls;
 
@@ -37,7 +37,7 @@ pub async fn close(call: &Call, tab: &Rc<Tab>) -> ToolResult<InteractResult> {
         false => tab.withheld_page(&top),
     };
     // The tab is the agent's own, and closing it is what the agent asked for.
-    let _answering = tab.answer_dialogs_with(Some(tablane_shared::calls::DialogAnswer::Accept));
+    let _answering = tab.answer_dialogs_with(Some(Answer { accept: true, text: None }));
     let was_used = tab.state().debugger.was_used();
     let _answers_beforeunload = if was_used { Debugger::attach(tab).await } else { None };
     call.sending();
@@ -92,8 +92,8 @@ pub async fn resize(call: &Call, tab: &Rc<Tab>, width: u32, height: u32) -> Tool
 }
 
 /// A blank tab or a PDF can be activated and resized, though nothing in it can be reached.
-pub async fn without_a_page(call: &Call, tab: &Rc<Tab>, top: &Top, acts: &[Act]) -> ToolResult<InteractResult> {
-    let sent = match acts {
+pub async fn without_a_page(call: &Call, tab: &Rc<Tab>, top: &Top, steps: &[Planned]) -> ToolResult<InteractResult> {
+    let sent = match steps.iter().map(|step| &step.act).collect::<Vec<_>>()[..] {
         [Act::ActivateTab] => activate(call, tab).await?,
         [Act::Resize { width, height }] => resize(call, tab, *width, *height).await?,
         _ => {

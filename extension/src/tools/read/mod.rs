@@ -3,17 +3,18 @@
 pub mod landing;
 pub mod logs;
 pub mod screenshot;
+mod scrolling;
 
 use std::rc::Rc;
 
 use serde_json::{Value, json};
 use tablane_shared::calls::render::Render;
 use tablane_shared::calls::{MapResult, Mode, NavigationSource, PageInfo, ReadInput, ReadResult, ReadSpec};
-use tablane_shared::error::{ErrorCode, Retry, ToolResult};
+use tablane_shared::error::{ErrorCode, Retry, ToolError, ToolResult};
 use tablane_shared::ids::TabId;
 use tablane_shared::json::to_data;
 use tablane_shared::pagemap::{MapOptions, PageKind, PageMap};
-use tablane_shared::probe::commands::AwaitMutation;
+use tablane_shared::probe::commands::{AwaitMutation, RunOverdue};
 use tablane_shared::reader::{Barrier, Content, NOTHING_CHANGED, ReadOptions, View};
 use tablane_shared::secrets::{Thoroughness, strike};
 use tablane_shared::urls;
@@ -29,6 +30,7 @@ use crate::tabs::{self, Tab};
 const DEFAULT_WAIT_MS: u32 = 10_000;
 /// Text can also appear by a style change or in a frame, which the top document's observer does not see.
 const WAIT_RECHECK_MS: u32 = 250;
+const ERROR_PAGE_TOKENS: usize = 600;
 const LEAST_BODY_TOKENS: usize = 20;
 
 pub async fn run(call: &Call, input: ReadInput) -> ToolResult<ReadResult> {
@@ -38,25 +40,41 @@ pub async fn run(call: &Call, input: ReadInput) -> ToolResult<ReadResult> {
     {
         wait_for_departure(&tab, source, Deadline::after(spec.timeout_ms.unwrap_or(call.navigation_ms))).await?;
     }
+    let look = match &spec.query {
+        Some(words) if spec.scrolls => scrolling::until_found(call, &tab, words).await?,
+        _ => await_texts(call, &tab, &spec).await?,
+    };
+    let dialog = tab.update(|state| state.dialogs.take_news());
+    present(call, &tab, &look, &spec, ReadResult { dialog, ..bare_result(&look, &spec) }, 0).await
+}
+
+/// Adds what the tab shows to an error that says that it shows something else.
+pub async fn with_page_as_it_is(call: &Call, tab: &Rc<Tab>, error: ToolError) -> ToolError {
+    match look::at(call, tab, Depth::Whole, Deadline::after(DEFAULT_WAIT_MS)).await {
+        Ok(look) => look.added_to(call, error, View::Scene),
+        Err(_) => error,
+    }
+}
+
+/// Looks at the page once it shows, or no longer shows, what the read waits for.
+pub async fn await_texts(call: &Call, tab: &Rc<Tab>, spec: &ReadSpec) -> ToolResult<Look> {
     let deadline = Deadline::after(spec.timeout_ms.unwrap_or(DEFAULT_WAIT_MS));
     let top = tab.state().top.clone();
     if let Some((gone, top)) = spec.wait_gone.as_deref().zip(top) {
         tab.document(&top.key).reader.borrow_mut().note_awaited(gone);
     }
-    let look = loop {
+    loop {
         let began = now();
-        let look = look::at(call, &tab, Depth::for_read(&spec), deadline).await?;
-        require_url(&tab, &look.page.url, spec.expected_url.as_deref())?;
-        let Some(awaited) = awaited(&look, &spec) else { break look };
+        let look = look::at(call, tab, Depth::for_read(spec), deadline).await?;
+        require_url(tab, &look.page.url, spec.expected_url.as_deref())?;
+        let Some(awaited) = awaited(&look, spec) else { return Ok(look) };
         if deadline.passed() {
-            return Err(ErrorCode::Timeout.because(format!("{awaited} Read the page to see what it shows.")));
+            return Err(look.added_to(call, ErrorCode::Timeout.because(awaited), View::Changes));
         }
         // Leave the page at least half of its time.
         sleep(((now() - began) as u32).min(deadline.left_ms())).await;
         deadline.at_most(WAIT_RECHECK_MS).race(look.next_mutation()).await;
-    };
-    let dialog = tab.update(|state| state.dialogs.take_news());
-    present(call, &tab, &look, &spec, ReadResult { dialog, ..bare_result(&look, &spec) }, 0).await
+    }
 }
 
 pub async fn page_of(call: &Call, id: TabId) -> ToolResult<PageInfo> {
@@ -169,7 +187,12 @@ pub async fn present(
     let wider = if searches { look::with_lazy_frames(call, tab, look).await? } else { None };
     let look = wider.as_ref().filter(|wider| wider.top.key == look.top.key).unwrap_or(look);
     result.notices = look.missed_notices(call, tab);
-    result.content.barrier = look.top.has_error_status().then_some(Barrier::ErrorPage);
+    let wants_credentials = tab.state().wants_credentials && look.snapshot().is_none();
+    result.content.barrier = if wants_credentials {
+        Some(Barrier::Login)
+    } else {
+        look.top.has_error_status().then_some(Barrier::ErrorPage)
+    };
     let max_tokens =
         spec.budget().saturating_sub(reserved + result.render(spec.budget()).tokens()).max(LEAST_BODY_TOKENS);
     let view = match spec.mode {
@@ -182,7 +205,22 @@ pub async fn present(
         Mode::Network => return logs::add_network(tab, spec, max_tokens, result),
     };
     let scope = spec.scope.as_ref().map(|scope| scope.node_id);
+    let target = match &spec.target {
+        Some(target) => Some((target.clone(), look.document.select(target).await?)),
+        None => None,
+    };
+    // Data is for programs, which have not seen the last page.
+    let seen_chrome = (!call.wants_nodes)
+        .then(|| tab.update(|state| state.seen_chrome.entry(call.agent.clone()).or_default().clone()));
+    if spec.cursor.is_none() && spec.query.is_none() && target.is_none() && scope.is_none() && spec.region.is_none() {
+        seen_chrome
+            .iter()
+            .for_each(|seen| seen.borrow_mut().turn_to(&format!("{} {}", look.page.document_id, look.page.url)));
+    }
     let options = ReadOptions {
+        is_in_script: spec.scrolls || target.is_some(),
+        target,
+        seen_chrome,
         view,
         scope,
         region: spec.region().map(str::to_owned),
@@ -220,7 +258,22 @@ impl Look {
         let before = self.document.reader.borrow().last_read(&call.agent);
         tab.missed_notices(before.as_deref(), self.snapshot()?)
     }
+    fn added_to(&self, call: &Call, error: ToolError, view: View) -> ToolError {
+        let options = ReadOptions { view, max_tokens: ERROR_PAGE_TOKENS, ..ReadOptions::default() };
+        let Some(Ok(content)) =
+            self.snapshot().map(|page| self.document.reader.borrow_mut().read(page, &call.agent, &options))
+        else {
+            return error;
+        };
+        let lines = [self.page.heading(ERROR_PAGE_TOKENS), content.body.clone()]
+            .into_iter()
+            .chain(content.notes())
+            .filter(|line| !line.is_empty());
+        error.about(&self.document.id).with_page(lines.collect::<Vec<_>>().join("\n"))
+    }
+
     async fn next_mutation(&self) {
+        self.document.top_frame().filter(|_| self.hidden).iter().for_each(|top| top.probe.send(RunOverdue {}));
         match self.document.top_frame() {
             Some(top) => drop(top.probe.run(AwaitMutation { after: top.mutations }).await),
             None => std::future::pending().await,

@@ -5,13 +5,14 @@ use std::rc::Rc;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use js_sys::{Array, Promise, Uint8Array};
 use tablane_shared::calls::render::Render;
-use tablane_shared::calls::{ReadResult, ReadSpec, Screenshot};
+use tablane_shared::calls::{ReadResult, ReadSpec, Scope, Screenshot};
 use tablane_shared::error::{ErrorCode, ToolResult};
 use tablane_shared::geometry::Rect;
 use tablane_shared::picture::{self, MARK_HEIGHT, box_of};
 use tablane_shared::probe::PageFacts;
 use tablane_shared::probe::commands::DescribePage;
-use tablane_shared::reader::{Element, Snapshot};
+use tablane_shared::reader::{Element, Resolution, Snapshot};
+use tablane_shared::target::Purpose;
 use tablane_shared::text::markers::escape_line;
 use tablane_shared::text::tokens::{clip_to_tokens, estimate_tokens};
 use tablane_shared::urls;
@@ -64,7 +65,18 @@ pub async fn add(
         return Ok(result);
     };
     let viewport = snapshot.viewport();
-    let whole = area_of(look, snapshot, spec)?;
+    let mut spec = spec.clone();
+    if let Some(target) = &spec.target {
+        let selected = look.document.select(target).await?;
+        let resolution = look.document.reader.borrow_mut().resolve(snapshot, target, Purpose::See, &selected);
+        match resolution {
+            Resolution::One(found) => {
+                spec.scope = Some(Scope { document_id: look.document.id.clone(), node_id: found.id })
+            }
+            _ => result.content.remark = Some("No one element fits the target, so this is the whole view.".to_owned()),
+        }
+    }
+    let (spec, whole) = (&spec, area_of(look, snapshot, &spec)?);
     let area = match whole {
         Some(whole) => Rect { height: picture::legible_height(whole.width, whole.height), ..whole },
         None => Rect { x: 0.0, y: 0.0, width: viewport.width, height: viewport.height },
@@ -111,7 +123,7 @@ fn area_of(look: &Look, snapshot: &Snapshot, spec: &ReadSpec) -> ToolResult<Opti
     let mut area = match (&spec.scope, spec.region()) {
         (Some(scope), _) => {
             let gone = || ErrorCode::StaleNode.because("The scope's node is no longer on the page. Read it again.");
-            look.document.reader.borrow().target(scope.node_id).ok_or_else(gone)?.rect
+            look.document.reader.borrow().node_info(scope.node_id).ok_or_else(gone)?.rect
         }
         (None, Some(called)) => snapshot.area_of_part(called).ok_or_else(|| {
             ErrorCode::InvalidArguments.because("No region has that role or name. Mode regions lists them.")

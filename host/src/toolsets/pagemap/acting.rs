@@ -195,7 +195,7 @@ pub fn error_as_json(reply: Reply, _: Value) -> Reply {
     let words = Text {
         head: vec![error.message.clone()],
         page: error.page.iter().map(ToString::to_string).collect(),
-        tail: Vec::new(),
+        ..Text::default()
     };
     let data = to_data(&json!({
         "error": words.finish(&fresh_nonce()), "refs_expired": refs_expired, "code": error.code, "effect": error.effect, "completed": error.steps_done,

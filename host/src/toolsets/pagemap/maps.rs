@@ -78,7 +78,7 @@ pub async fn get_page_map(context: Context, mut input: MapInput) -> ToolResult<M
         }
         None => tabs::current(&context).await?,
     };
-    let map = context.server.browsers.map(tab.route, tab.id, input.options(true)).await?;
+    let map = context.browsers.map(tab.route, tab.id, input.options(true)).await?;
     context.memory().mapped.locked().insert(tab.id, map.page.document_id.clone());
     Ok(map)
 }
@@ -194,7 +194,7 @@ pub async fn batch_get_page_map(
 
 async fn entry(context: Context, url: String) -> Entry {
     // On the live lane a grant can be taken back at any time, and only the browser can tell.
-    let may_cache = context.server.browsers.default_lane() == tablane_shared::ids::Lane::Automation;
+    let may_cache = context.browsers.default_lane() == tablane_shared::ids::Lane::Automation;
     let cached = context.memory().cache.locked().get(&url);
     let (age, outcome) = match cached {
         Some((age, map)) => (Some(age.as_secs()), Ok(map)),
@@ -218,7 +218,7 @@ async fn map_in_own_tab(context: &Context, url: &str) -> ToolResult<MapResult> {
     require_web_url(url)?;
     let tab = context.open_or_leave_nothing(GotoInput { url: Some(url.to_owned()), ..GotoInput::default() }).await?;
     let tab = TabAddress::of(&tab.page);
-    let map = context.server.browsers.map(tab.route, tab.id, MapInput::default().options(false)).await;
+    let map = context.browsers.map(tab.route, tab.id, MapInput::default().options(false)).await;
     let _ = context.close(tab).await;
     map
 }

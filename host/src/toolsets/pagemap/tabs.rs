@@ -74,8 +74,8 @@ impl Context {
 
 /// The active tab. On the live lane, until one is opened, that is the granted tab that the operator has in front.
 pub async fn current(context: &Context) -> ToolResult<TabAddress> {
-    if context.current_tab().is_none() && context.server.browsers.default_lane() == Lane::Live {
-        let mut tabs = context.server.browsers.tabs(Route { lane: Some(Lane::Live), client_id: None }).await?.tabs;
+    if context.current_tab().is_none() && context.browsers.default_lane() == Lane::Live {
+        let mut tabs = context.browsers.tabs(Route { lane: Some(Lane::Live), client_id: None }).await?.tabs;
         tabs.retain(|tab| tab.active);
         if let [front] = tabs.as_slice() {
             context.set_current_tab(Some(TabAddress {
@@ -103,7 +103,12 @@ impl Render for State {
         let page =
             vec![format!("URL: {}", escape_line(&self.page.url)), format!("Title: {}", escape_line(&self.page.title))];
         let tail = self.refs_expired.then(|| "Call get_page_map for refs.".to_owned());
-        Text { head: self.description.iter().cloned().collect(), page, tail: tail.into_iter().collect() }
+        Text {
+            head: self.description.iter().cloned().collect(),
+            page,
+            tail: tail.into_iter().collect(),
+            ..Text::default()
+        }
     }
 }
 
@@ -116,7 +121,7 @@ impl State {
 
 pub async fn get_page_state(context: Context, _: Nothing) -> ToolResult<State> {
     let tab = current(&context).await?;
-    Ok(State::of(&context, context.server.browsers.page(tab.route, tab.id).await?, None))
+    Ok(State::of(&context, context.browsers.page(tab.route, tab.id).await?, None))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -134,7 +139,7 @@ pub async fn open_tab(context: Context, OpenInput { name, url, cookies }: OpenIn
         return invalid(format!("A tab's name is 1 to {LONGEST_NAME} letters, digits and underscores."));
     }
     require_web_url(&url)?;
-    let isolated = context.server.browsers.default_lane() == Lane::Automation;
+    let isolated = context.browsers.default_lane() == Lane::Automation;
     if !isolated && !cookies.is_empty() {
         return invalid("cookies cannot be set in the operator's browser, where all tabs share their session.");
     }
@@ -160,7 +165,7 @@ pub struct Name {
 
 pub async fn switch_tab(context: Context, Name { name }: Name) -> ToolResult<State> {
     let tab = context.tab_named(&name)?;
-    let page = context.server.browsers.page(tab.route, tab.id).await?;
+    let page = context.browsers.page(tab.route, tab.id).await?;
     context.set_current_tab(Some(tab));
     Ok(State::of(&context, page, Some(format!("{name} is now the active tab."))))
 }
@@ -201,7 +206,7 @@ impl Render for Listing {
 
 pub async fn list_tabs(context: Context, _: Nothing) -> ToolResult<Listing> {
     let named = context.named_tabs();
-    let pages = join_all(named.iter().map(|(_, tab)| context.server.browsers.page(tab.route, tab.id))).await;
+    let pages = join_all(named.iter().map(|(_, tab)| context.browsers.page(tab.route, tab.id))).await;
     let mut tabs = Vec::new();
     for ((name, tab), page) in named.into_iter().zip(pages) {
         let error = page.as_ref().err().map(|error| error.code);

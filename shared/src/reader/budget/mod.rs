@@ -1,4 +1,5 @@
 //! Fits an outline into a number of tokens.
 
+pub mod familiar;
 pub mod paging;
 pub mod ranking;

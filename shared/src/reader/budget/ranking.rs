@@ -24,11 +24,14 @@ const MAX_FOLD_NAME_BYTES: usize = 40;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Zone {
+    /// A modal, or an open menu.
     Modal,
     Main,
     /// Neither main content nor known to be chrome.
     Surroundings,
     Chrome,
+    /// Chrome that the agent was shown on the site's last page.
+    Familiar,
 }
 
 struct Entry {
@@ -46,11 +49,18 @@ struct Selection<'a> {
 }
 
 /// Returns the first page and what it leaves, the main content first.
-pub fn first_page(snapshot: &Snapshot, outline: &Outline, root: Index, budget: usize) -> (Outline, Remainder) {
+/// The `familiar` regions are folded whatever the budget.
+pub fn first_page(
+    snapshot: &Snapshot,
+    outline: &Outline,
+    root: Index,
+    budget: usize,
+    familiar: &[Index],
+) -> (Outline, Remainder) {
     let (page, lines) = (&snapshot.page, &outline.lines);
     let share = |percent: usize| budget * percent / 100;
     let mut selection =
-        Selection { outline, entries: entries(snapshot, outline, root), budget: budget - share(FOLDS_SHARE) };
+        Selection { outline, entries: entries(snapshot, outline, root, familiar), budget: budget - share(FOLDS_SHARE) };
     let zones: Vec<_> = selection.entries.iter().map(|entry| entry.zone).collect();
     let zones = &zones;
     let of = |zone: Zone| (0..lines.len()).filter(move |&line| zones[line] == zone);
@@ -74,9 +84,16 @@ pub fn first_page(snapshot: &Snapshot, outline: &Outline, root: Index, budget: u
     let last_in_modal = of(Zone::Modal).rev().take(4);
     selection.take(last_in_modal, share(CHROME_SHARE));
     selection.take(in_view(Zone::Chrome).filter(has_field), share(CHROME_SHARE) / 2);
+    // Content that fits whole loses no row to navigation.
+    if of(Zone::Main).map(|line| lines[line].tokens as usize).sum::<usize>() <= selection.budget {
+        selection.take(of(Zone::Main), budget);
+    }
     selection.take(in_view(Zone::Main), share(70));
     selection.take(in_view(Zone::Surroundings), share(if is_scrolled { 70 } else { SURROUNDINGS_SHARE }));
-    selection.take(in_view(Zone::Chrome), share(CHROME_SHARE));
+    let is_list = of(Zone::Main).filter(|&line| snapshot.record_of(lines[line].node).is_some()).count() * 2
+        > of(Zone::Main).count();
+    let is_cut = of(Zone::Main).any(|line| selection.entries[line].unshown.is_some());
+    selection.take(in_view(Zone::Chrome), if is_list && is_cut { 0 } else { share(CHROME_SHARE) });
     let main = &snapshot.layout.main;
     let leads_in =
         |&line: &usize| line >= start && main.title.is_some_and(|title| (title..main.root).contains(&lines[line].node));
@@ -91,7 +108,12 @@ pub fn first_page(snapshot: &Snapshot, outline: &Outline, root: Index, budget: u
     let shown = selection.render(snapshot);
     let unshown = |line: usize| selection.entries[line].unshown;
     let (ahead, behind) = (of(Zone::Main).filter(|&line| line >= start), of(Zone::Main).filter(|&line| line < start));
-    let order = of(Zone::Modal).chain(ahead).chain(behind).chain(of(Zone::Surroundings)).chain(of(Zone::Chrome));
+    let order = of(Zone::Modal)
+        .chain(ahead)
+        .chain(behind)
+        .chain(of(Zone::Surroundings))
+        .chain(of(Zone::Chrome))
+        .chain(of(Zone::Familiar));
     (shown, Remainder::new(order.filter_map(unshown)))
 }
 
@@ -107,7 +129,7 @@ fn in_scrolled_pane(snapshot: &Snapshot, node: Index) -> bool {
     dom.ancestors(node).any(|up| dom.numbers(up, Key::Scroll).is_some_and(|[_, top]| top != 0.0))
 }
 
-fn entries(snapshot: &Snapshot, outline: &Outline, root: Index) -> Vec<Entry> {
+fn entries(snapshot: &Snapshot, outline: &Outline, root: Index, familiar: &[Index]) -> Vec<Entry> {
     let (dom, layout) = (&snapshot.page.dom, &snapshot.layout);
     let main = if root == ROOT { layout.main.root } else { root };
     let mut places = vec![(Zone::Surroundings, root); dom.nodes.len()];
@@ -116,7 +138,11 @@ fn entries(snapshot: &Snapshot, outline: &Outline, root: Index) -> Vec<Entry> {
         let role = layout.region(node);
         places[node] = if layout.modal == Some(node) {
             (Zone::Modal, node)
-        } else if matches!(zone, Zone::Modal | Zone::Chrome) {
+        } else if snapshot.popups().contains(&node) {
+            (Zone::Modal, region)
+        } else if familiar.contains(&node) {
+            (Zone::Familiar, node)
+        } else if matches!(zone, Zone::Modal | Zone::Chrome | Zone::Familiar) {
             (zone, region)
         } else if node == main {
             (Zone::Main, node)
@@ -165,6 +191,7 @@ impl Selection<'_> {
     /// Spends what is left on the regions that fit whole, the smallest first.
     fn unfold_small_regions(&mut self) {
         let mut gaps = self.gaps();
+        gaps.retain(|&(line, ..)| self.entries[line].zone != Zone::Familiar);
         gaps.sort_unstable_by_key(|&(line, _, tokens)| (tokens, line));
         let mut left = self.budget;
         let fits = |gap: &&(usize, Index, u32)| left.checked_sub(gap.2 as usize).map(|rest| left = rest).is_some();
@@ -201,7 +228,9 @@ impl Selection<'_> {
         let mut fold_after = vec![None; self.entries.len()];
         let mut budget = self.budget;
         for (line, region, tokens) in self.gaps() {
-            push_fold(&mut folds, snapshot, region, tokens, " folded");
+            let suffix =
+                if self.entries[line].zone == Zone::Familiar { " folded, as on the last page" } else { " folded" };
+            push_fold(&mut folds, snapshot, region, tokens, suffix);
             let Some(fold) = folds.lines.last().filter(|fold| fold.node == region) else { continue };
             let Some(left) = budget.checked_sub(fold.tokens as usize) else { break };
             (budget, fold_after[line]) = (left, Some(fold.span));

@@ -64,7 +64,11 @@ impl IdTable {
         let mut present = 0;
         for node in dom.all() {
             let had_id = || page.visibility[node].seen && self.known.contains_key(&dom.address(node));
-            if page.is_control(node) || structure.layout.region(node).is_some() || (dom.is_element(node) && had_id()) {
+            if page.is_control(node)
+                || page.is_choosable_row(node)
+                || structure.layout.region(node).is_some()
+                || (dom.is_element(node) && had_id())
+            {
                 self.identify(structure, &mut contexts, node);
                 present += 1;
             }

@@ -4,6 +4,6 @@ pub mod claim;
 pub mod context;
 pub mod drift;
 pub mod ids;
+pub mod node_info;
 pub mod phrases;
-pub mod target;
 pub mod ticking;

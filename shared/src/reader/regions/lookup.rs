@@ -5,39 +5,31 @@ use std::cmp::Reverse;
 use super::structure::Structure;
 use crate::geometry::Rect;
 use crate::reader::semantics::names::accessible_name;
+use crate::reader::semantics::role_words::roles_called;
 use crate::reader::semantics::roles::Role;
 use crate::reader::tree::dom::{Index, ROOT};
 use crate::text::fold::fold;
 use crate::text::words::collapsed;
-
-/// Callers know the tags better than the roles.
-const TAGS: [(&str, Role); 5] = [
-    ("aside", Role::Complementary),
-    ("fieldset", Role::Group),
-    ("footer", Role::ContentInfo),
-    ("header", Role::Banner),
-    ("nav", Role::Navigation),
-];
 
 impl Structure {
     /// The parts with this role, or else this name, or else these words in their name. One in the modal or the main
     /// content comes first, then the largest.
     pub(crate) fn parts_called(&self, called: &str) -> Vec<Index> {
         let (dom, called) = (&self.page.dom, fold(&collapsed(called)));
-        let role = TAGS.iter().find(|(tag, _)| *tag == called).map(|(_, role)| *role).or(Role::from_name(&called));
+        let roles = roles_called(&called);
         let parts: Vec<Index> = dom.all().filter(|&node| self.is_part(node)).collect();
         let own_name = |node| fold(&accessible_name(&self.page, node));
         // A region without a name of its own is listed by its first words.
         let listed_name = |node| self.layout.region(node).map_or_else(|| own_name(node), |_| fold(&self.name(node)));
         let tests: [&dyn Fn(Index) -> bool; 3] = [
-            &|node| role.is_some_and(|role| self.page.roles[node] == role || self.layout.region(node) == Some(role)),
+            &|node| roles.iter().any(|&role| self.page.roles[node] == role || self.layout.region(node) == Some(role)),
             &|node| own_name(node) == called,
             &|node| listed_name(node).contains(&called),
         ];
         let passing = |test: &dyn Fn(Index) -> bool| parts.iter().copied().filter(|&node| test(node)).collect();
         let mut found: Vec<Index> =
             tests.into_iter().map(passing).find(|found: &Vec<_>| !found.is_empty()).unwrap_or_default();
-        if found.is_empty() && role == Some(Role::Main) {
+        if found.is_empty() && roles == [Role::Main] {
             found.push(ROOT);
         }
         let foremost = self.layout.modal.unwrap_or(self.layout.main.root);

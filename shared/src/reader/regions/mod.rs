@@ -4,5 +4,6 @@ pub mod clutter;
 pub mod layout;
 pub mod lookup;
 pub mod main_content;
+pub mod popups;
 pub mod rows;
 pub mod structure;

@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layout::{Layout, region_name};
 use super::main_content::Standing;
+use super::popups;
 use super::rows::{self, FlatRows};
 use crate::geometry::Viewport;
 use crate::ids::NodeId;
@@ -32,6 +33,7 @@ pub struct Structure {
     pub secrets: Vec<Held>,
     enclosures: Vec<u32>,
     flat_rows: OnceCell<FlatRows>,
+    popups: OnceCell<Vec<Index>>,
     /// 0 for none. Plain text gets an id only when a query finds it.
     ids: Vec<Cell<u32>>,
 }
@@ -52,6 +54,7 @@ impl Structure {
             records,
             secrets,
             flat_rows: OnceCell::new(),
+            popups: OnceCell::new(),
             ids: vec![Cell::new(0); page.dom.nodes.len()],
             page,
         }
@@ -92,6 +95,10 @@ impl Structure {
         self.enclosures[node] as Index
     }
 
+    pub(crate) fn popups(&self) -> &[Index] {
+        self.popups.get_or_init(|| popups::find(&self.page))
+    }
+
     pub(crate) fn flat_rows(&self) -> &FlatRows {
         self.flat_rows.get_or_init(|| FlatRows::find(&self.page, &self.records, &self.control_names))
     }
@@ -114,6 +121,7 @@ impl Structure {
         match (self.page.roles[node], self.layout.region(node)) {
             (role, _) if self.page.is_control(node) => role,
             (_, Some(region)) => region,
+            (Role::Row, _) if self.page.is_choosable_row(node) => Role::Row,
             (role @ (Role::Heading | Role::Image), _) => role,
             _ => Role::Text,
         }

@@ -1,15 +1,20 @@
 //! The text of an editor, with its line breaks and indentation.
 
 use super::page::Page;
+use super::roles::Role;
 use crate::probe::vocabulary::{Key, Tag};
 use crate::reader::tree::dom::Index;
 use crate::text::words::push_collapsed;
+use crate::urls;
 
 /// An empty box this many times the height of the editor's first line stands for lines that are not drawn.
 const GAP_LINES: f32 = 8.0;
 
 pub fn text_of(page: &Page, editor: Index) -> String {
     let dom = &page.dom;
+    if let Some(drawn) = page.drawn_editors.get(&editor) {
+        return drawn.text(dom);
+    }
     let (mut text, mut block_ends) = (String::new(), Vec::new());
     // Whether the current line has begun. A `br` that only props an empty line up begins it.
     let (mut in_line, mut owes_break) = (false, false);
@@ -48,6 +53,26 @@ pub fn text_of(page: &Page, editor: Index) -> String {
     text.replace('\u{a0}', " ").replace(['\u{200b}', '\u{feff}'], "").trim_end().to_owned()
 }
 
+/// The runs of an editor's words that are bold, italic or links, each kind with its name.
+pub fn formats(page: &Page, editor: Index) -> [(&'static str, Vec<String>); 3] {
+    let dom = &page.dom;
+    let runs = |format_of: &dyn Fn(Index) -> Option<String>| {
+        let texts: Vec<_> =
+            dom.subtree(editor).filter(|&node| !dom.is_element(node) && page.totals[node].text > 0).collect();
+        let block = |text| dom.ancestors(text).find(|&up| page.is_block(up));
+        let runs = texts.chunk_by(|&a, &b| format_of(a) == format_of(b) && block(a) == block(b));
+        runs.filter_map(|run| Some(page.words_in(run) + &format_of(run[0])?)).collect()
+    };
+    let is_in_heading = |text| dom.ancestors(text).take(4).any(|up| page.roles[up] == Role::Heading);
+    let styled = |key| move |text| (dom.has(dom.parent(text), key) && !is_in_heading(text)).then(String::new);
+    let link = |text| dom.ancestors(text).take(4).take_while(|&up| up != editor).find_map(|up| dom.href(up));
+    [
+        ("bold", runs(&styled(Key::Bold))),
+        ("italic", runs(&styled(Key::Italic))),
+        ("links", runs(&|text| link(text).map(|url| format!(" <{}>", urls::shown(&url))))),
+    ]
+}
+
 fn is_placeholder(page: &Page, editor: Index, text: Index) -> bool {
     let mut within = page.dom.ancestors(text).take(3).take_while(|&up| up != editor);
     within.any(|up| page.dom.is(up, Key::Editable, "false") && page.dom.hinted(up, &["placeholder"]))
@@ -56,6 +81,9 @@ fn is_placeholder(page: &Page, editor: Index, text: Index) -> bool {
 /// Whether the editor draws only the lines near its view.
 pub fn is_partial(page: &Page, editor: Index) -> bool {
     let dom = &page.dom;
+    if let Some(drawn) = page.drawn_editors.get(&editor) {
+        return drawn.is_partial(dom, editor);
+    }
     let line = dom.child_elements(editor).find(|&line| page.totals[line].text > 0).map(|line| dom.rect(line).height);
     let is_gap = |child| {
         dom.end(child) == child + 1

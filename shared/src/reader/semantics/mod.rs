@@ -2,12 +2,14 @@
 
 pub mod colour;
 mod contrast;
+pub mod drawn_editors;
 pub mod editors;
 pub mod names;
 pub mod occlusion;
 pub mod page;
 pub mod paint;
 pub mod records;
+pub mod role_words;
 pub mod roles;
 pub mod secrecy;
 pub mod state;

@@ -2,7 +2,7 @@
 
 use super::page::Page;
 use super::records::Records;
-use super::roles::{Role, has_aria_name};
+use super::roles::{Role, has_aria_name, is_port};
 use super::state;
 use crate::probe::vocabulary::{Key, Tag};
 use crate::reader::tree::dom::{Display, Index};
@@ -32,7 +32,9 @@ pub enum Source {
 pub fn control_name(page: &Page, records: &Records, node: Index) -> (String, Source) {
     // A page cannot have meant hidden text as the name of something that it did not mark as a control.
     let goes_by_looks = page.roles[node].is_inferred() && page.totals[node].text > 0 && !has_aria_name(&page.dom, node);
-    let name = if goes_by_looks {
+    let name = if let Some(editor) = page.drawn_editors.get(&node) {
+        accessible_name(page, editor.keyboard)
+    } else if goes_by_looks {
         shortened(page.visible_text(node, MAX_NAME_BYTES), MAX_NAME_BYTES)
     } else {
         accessible_name(page, node)
@@ -182,30 +184,49 @@ fn guess(page: &Page, records: &Records, node: Index) -> Option<(String, Source)
     let inside = || dom.subtree(node).take(12);
     let takes_label = role.is_field() || role.is_checkable();
     let own_text = || Some(page.visible_text(node, 80)).filter(|text| !text.is_empty() && !role.is_field());
+    // A picker shows its purpose or its value. A label on its line tells which.
+    let picker_words = || {
+        let is_picker =
+            role == Role::Combobox && !matches!(dom.tag(node), Tag::Input | Tag::Select) && !page.is_editor(node);
+        let is_labelled = || {
+            nearby_text(page, records, node).is_some_and(|(text, _)| {
+                dom.rect(text).is_level_with(dom.rect(node)) || dom.tag(dom.parent(text)) == Tag::Label
+            })
+        };
+        let first = dom.subtree(node).find(|&text| !dom.is_element(text) && page.totals[text].text > 0);
+        first.filter(|_| is_picker && !is_labelled()).map(|text| collapsed(dom.text(text)))
+    };
     let tooltip =
         || inside().find_map(|part| dom.filled(part, Key::Title).or(dom.filled(part, Key::Alt))).map(collapsed);
     let markup = || {
         (dom.fact(node, Key::Href).and_then(last_url_word))
             .or_else(|| [Key::Name, Key::Id].into_iter().find_map(|key| readable(dom.fact(node, key)?)))
             .or_else(|| inside().find_map(|part| dom.fact(part, Key::Src).and_then(last_url_word)))
-            // Later classes tend to be states, which come and go.
-            .or_else(|| readable(dom.fact(node, Key::Class)?.split_ascii_whitespace().next()?))
+            .or_else(|| purpose_in_class(page, node).filter(|_| !page.is_editor(node)))
     };
-    let guesses: [(&dyn Fn() -> Option<String>, Source); 5] = [
+    let guesses: [(&dyn Fn() -> Option<String>, Source); 7] = [
         (&own_text, Source::Stated),
+        (&picker_words, Source::Beside),
+        (&|| is_port(dom, node).then(|| port_name(page, node)), Source::Icon),
         (
-            &|| takes_label.then(|| nearby_text(page, records, node).or_else(|| column_header(page, node))).flatten(),
+            &|| {
+                takes_label
+                    .then(|| {
+                        nearby_text(page, records, node).map(|(_, words)| words).or_else(|| column_header(page, node))
+                    })
+                    .flatten()
+            },
             Source::Beside,
         ),
         (&tooltip, Source::Tooltip),
-        (&|| inside().find_map(|part| icon_name(page, part)), Source::Icon),
+        (&|| inside().find_map(|part| icon_name(page, part)).filter(|_| !page.is_editor(node)), Source::Icon),
         (&markup, Source::Markup),
     ];
     guesses.into_iter().find_map(|(guess, source)| Some((guess()?, source)))
 }
 
 /// The text beside a field: after a checkbox, before anything else. It is never that of another row or control.
-fn nearby_text(page: &Page, records: &Records, field: Index) -> Option<String> {
+fn nearby_text(page: &Page, records: &Records, field: Index) -> Option<(Index, String)> {
     const REACH: usize = 12;
     let (dom, is_checkable) = (&page.dom, page.roles[field].is_checkable());
     let first_text = |nodes: &mut dyn Iterator<Item = Index>| {
@@ -229,10 +250,39 @@ fn nearby_text(page: &Page, records: &Records, field: Index) -> Option<String> {
             true => text > field || !(text.saturating_sub(3)..text).any(|before| page.roles[before].is_checkable()),
             false => !is_checkable && (dom.rect(text).y - dom.rect(field).y).abs() < 60.0 && !is_others(),
         };
-        (!is_taken && is_in_reach && is_near && page.totals[text].text < 100).then(|| collapsed(dom.text(text)))
+        (!is_taken && is_in_reach && is_near && page.totals[text].text < 100).then(|| (text, collapsed(dom.text(text))))
     };
     let after = is_checkable.then(|| first_text(&mut (dom.end(field)..dom.nodes.len())));
     after.flatten().or_else(|| first_text(&mut (1..field).rev()))
+}
+
+/// A port is known by the side of its node that it is on.
+fn port_name(page: &Page, port: Index) -> String {
+    let (dom, own) = (&page.dom, page.dom.rect(port));
+    let owner = dom.ancestors(port).take(4).find(|&up| page.totals[up].text > 0).map_or(own, |up| dom.rect(up));
+    let across = (own.x + own.width / 2.0 - owner.x) / owner.width - 0.5;
+    let down = (own.y + own.height / 2.0 - owner.y) / owner.height - 0.5;
+    let sides = if across.abs() > down.abs() { [("left", "right", across)] } else { [("top", "bottom", down)] };
+    sides.map(|(before, after, offset)| format!("{} port", if offset < 0.0 { before } else { after })).concat()
+}
+
+/// The words of a class that say what a control does. The rest of a class only says how it is styled.
+fn purpose_in_class(page: &Page, node: Index) -> Option<String> {
+    #[rustfmt::skip]
+    const PURPOSES: &[&str] = &[
+        "add", "arrow", "back", "bookmark", "calendar", "cancel", "cart", "check", "clear", "close", "collapse", "copy",
+        "decrease", "delete", "dismiss", "down", "download", "drag", "edit", "expand", "favorite", "filter", "forward",
+        "handle", "help", "home", "increase", "info", "left", "like", "login", "logo", "logout", "menu", "minus", "more",
+        "mute", "next", "pause", "play", "plus", "prev", "previous", "print", "refresh", "remove", "reply", "reset",
+        "resize", "retweet", "right", "save", "search", "send", "settings", "share", "sort", "star", "submit", "toggle",
+        "trash", "undo", "up", "upload", "zoom",
+    ];
+    let purpose = |class| {
+        let words: Vec<_> =
+            identifier_words(class).map(str::to_ascii_lowercase).filter(|word| PURPOSES.contains(&&**word)).collect();
+        Some(words.join(" ")).filter(|words| !["", "left", "right"].contains(&&**words))
+    };
+    page.dom.fact(node, Key::Class)?.split_ascii_whitespace().find_map(purpose)
 }
 
 /// The words that head the column of a field's cell.

@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::drawn_editors::{self, DrawnEditor};
 use super::roles::{self, Role};
 use super::tables::RowSpans;
 use super::visibility::{self, Visibility};
@@ -9,7 +10,7 @@ use super::{occlusion, typography};
 use crate::probe::vocabulary::{Key, Tag};
 use crate::reader::tree::dom::{Display, Dom, Index};
 use crate::reader::tree::facts::FrameTree;
-use crate::text::words::{generated_text, is_ornament, push_collapsed, trimmed};
+use crate::text::words::{collapsed, generated_text, is_ornament, push_collapsed, trimmed};
 
 /// How much a subtree shows.
 #[derive(Clone, Copy, Default)]
@@ -29,6 +30,8 @@ pub struct Page {
     /// Each field's `label` elements.
     pub labels: FxHashMap<Index, Vec<Index>>,
     pub row_spans: RowSpans,
+    /// By their surfaces.
+    pub drawn_editors: FxHashMap<Index, DrawnEditor>,
     /// Whether a line runs through each node.
     pub struck: Vec<bool>,
     /// The fields whose values are never told. Until `secrecy` has judged them, that is all of them.
@@ -44,13 +47,25 @@ impl Page {
         occlusion::hide_covered(&dom, &mut visibility);
         typography::join_numbers(&mut dom, &visibility);
         let (row_spans, struck) = (RowSpans::find(&dom), typography::struck(&dom));
-        let roles = roles::assign(&dom, &visibility);
+        let mut roles = roles::assign(&dom, &visibility);
+        let drawn_editors = drawn_editors::find(&dom, &mut visibility, &mut roles);
         let mut labels = FxHashMap::<_, Vec<_>>::default();
         for label in dom.all().filter(|&node| dom.has(node, Key::Control)) {
             dom.references(label, Key::Control).for_each(|field| labels.entry(field).or_default().push(label));
         }
         let (totals, usable) = (vec![Totals::default(); dom.nodes.len()], vec![false; dom.nodes.len()]);
-        let mut page = Self { dom, visibility, roles, totals, labels, row_spans, struck, secret_fields: None, usable };
+        let mut page = Self {
+            dom,
+            visibility,
+            roles,
+            totals,
+            labels,
+            row_spans,
+            drawn_editors,
+            struck,
+            secret_fields: None,
+            usable,
+        };
         page.weigh();
         page
     }
@@ -115,6 +130,32 @@ impl Page {
 
     pub fn is_control(&self, node: Index) -> bool {
         self.usable[node]
+    }
+
+    pub fn is_editor(&self, node: Index) -> bool {
+        roles::is_editable(&self.dom, node) || self.drawn_editors.contains_key(&node)
+    }
+
+    /// A row of a grid that opens, or that can be chosen and has no cells to click.
+    pub fn is_choosable_row(&self, node: Index) -> bool {
+        let dom = &self.dom;
+        let is_chosen_whole = || {
+            (dom.has(node, Key::AriaSelected) || dom.has(node, Key::Tabindex))
+                && !dom.child_elements(node).any(|cell| self.is_control(cell))
+        };
+        self.roles[node] == Role::Row
+            && self.totals[node].text > 0
+            && (dom.has(node, Key::AriaExpanded) || is_chosen_whole())
+    }
+
+    /// The visible words of a control that holds others, without theirs.
+    pub fn own_texts(&self, control: Index) -> Vec<Index> {
+        let (mut texts, mut node) = (Vec::new(), control + 1);
+        while node < self.dom.end(control) {
+            texts.extend((!self.dom.is_element(node) && self.totals[node].text > 0).then_some(node));
+            node = if self.is_control(node) { self.dom.end(node) } else { node + 1 };
+        }
+        texts
     }
 
     pub fn is_secret(&self, field: Index) -> bool {
@@ -185,6 +226,10 @@ impl Page {
     /// The visible words in a subtree on one line. `max` roughly bounds their bytes, and the nodes looked at.
     pub fn visible_text(&self, root: Index, max: usize) -> String {
         self.text_on_one_line(root, max, false)
+    }
+
+    pub fn words_in(&self, texts: &[Index]) -> String {
+        collapsed(&texts.iter().map(|&text| self.dom.text(text)).collect::<Vec<_>>().join(" "))
     }
 
     /// All of [`Self::visible_text`], with what is struck through between `~~`.

@@ -283,10 +283,20 @@ fn infer_controls(dom: &Dom, visibility: &[Visibility], settings: &[Setting], ro
                 roles[node] = Role::Clickable;
             }
         }
+        if is_port(dom, node) {
+            roles[node] = Role::Draggable;
+        }
         if roles[node].is_control() {
             next_control = node;
         }
     }
+}
+
+/// The small shape on a diagram's node that a wire is drawn from.
+pub fn is_port(dom: &Dom, node: Index) -> bool {
+    const MAX_SIDE: f32 = 30.0;
+    let (rect, aims) = (dom.rect(node), |node| dom.is(node, Key::Cursor, "crosshair"));
+    aims(node) && !aims(dom.parent(node)) && rect.width.max(rect.height) <= MAX_SIDE
 }
 
 /// Lists often set the cursor once for all their items.
@@ -315,7 +325,10 @@ fn takes_focus(dom: &Dom, node: Index, role: Role) -> bool {
     let is_panel = dom.has(node, Key::Scroll)
         || matches!(dom.tag(node), Tag::Pre | Tag::Code)
         || matches!(role, Role::TabPanel | Role::Region | Role::Heading | Role::Table | Role::Article);
-    let roves = role == Role::GridCell && dom.has(node, Key::Tabindex);
+    // In a list that the arrow keys move through, only one item is a tab stop.
+    let is_in_item = || [node].into_iter().chain(dom.ancestors(node)).take(3).any(|up| dom.tag(up) == Tag::Li);
+    let roves = dom.has(node, Key::Tabindex)
+        && (role == Role::GridCell || (!is_panel && dom.end(node) > node + 1 && is_in_item()));
     roves || (!is_panel && dom.numbers(node, Key::Tabindex).is_some_and(|[index]| index >= 0.0))
 }
 

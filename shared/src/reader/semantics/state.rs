@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::editors;
 use super::page::Page;
-use super::roles::{Role, is_editable};
+use super::roles::Role;
 use crate::probe::vocabulary::{Key, Tag};
 use crate::reader::tree::dom::Index;
 use crate::text::words::{collapsed, shortened};
@@ -69,7 +69,10 @@ pub(crate) fn of(page: &Page, control: Index) -> State {
     };
     State {
         value: value(page, control),
-        checked: role.is_checkable().then(|| is_checked(page, control)),
+        checked: role
+            .is_checkable()
+            .then(|| is_checked(page, control))
+            .or_else(|| is_ticked(page, control).then_some(true)),
         mixed: dom.has(node, Key::Mixed) || dom.is(node, Key::AriaChecked, "mixed"),
         expanded,
         pressed: is_true(Key::AriaPressed),
@@ -79,7 +82,7 @@ pub(crate) fn of(page: &Page, control: Index) -> State {
         readonly: dom.has(node, Key::Readonly) || is_true(Key::AriaReadonly),
         required: dom.has(node, Key::Required) || is_true(Key::AriaRequired),
         secret: page.is_secret(node),
-        partial: is_editable(dom, node) && editors::is_partial(page, node),
+        partial: page.is_editor(node) && editors::is_partial(page, node),
         invalid,
         message: invalid.then(|| error_message(page, node)).flatten(),
     }
@@ -110,6 +113,27 @@ pub(crate) fn is_checked(page: &Page, control: Index) -> bool {
     page.dom.has(node, Key::Checked) || page.dom.is(node, Key::AriaChecked, "true")
 }
 
+/// An item of a menu that shows that it is chosen only by a tick.
+fn is_ticked(page: &Page, item: Index) -> bool {
+    let dom = &page.dom;
+    let is_item = matches!(page.roles[item], Role::MenuItem | Role::Option | Role::Clickable)
+        || (page.roles[item] == Role::Link && !page.leads_to_a_page(item));
+    let is_tick = |part: Index| {
+        let is_icon = dom.tag(part) == Tag::Svg || (dom.is_element(part) && dom.end(part) == part + 1);
+        let is_drawn = is_icon
+            && dom.hinted(part, &["check", "checkmark", "tick"])
+            && !dom.hinted(part, &["box", "circle", "square"]);
+        (page.visibility[part].seen && (is_drawn || ["✓", "✔"].contains(&dom.text(part).trim())))
+            || [Key::Before, Key::After]
+                .into_iter()
+                .any(|side| page.generated(part, side).is_some_and(|text| text.contains(['✓', '✔'])))
+    };
+    is_item
+        && page.totals[item].text > 0
+        && !dom.is(item, Key::AriaSelected, "true")
+        && dom.subtree(item).take(16).any(is_tick)
+}
+
 /// A field's value as it may be told.
 pub(crate) fn value(page: &Page, node: Index) -> Option<String> {
     held(page, node).map(|value| if page.is_secret(node) { MASK.to_owned() } else { value })
@@ -130,7 +154,7 @@ pub(crate) fn held(page: &Page, node: Index) -> Option<String> {
         (Tag::Select, _) => chosen(|page, option| page.dom.has(option, Key::Checked)),
         (_, Some(stated)) => stated.to_owned(),
         _ if role == Role::Listbox => chosen(|page, option| page.dom.is(option, Key::AriaSelected, "true")),
-        _ if is_editable(dom, node) => editors::text_of(page, node),
+        _ if page.is_editor(node) => editors::text_of(page, node),
         _ if page.totals[node].controls <= 1 => page.visible_text(node, usize::MAX),
         _ => return None,
     };

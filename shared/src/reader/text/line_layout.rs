@@ -39,6 +39,31 @@ pub fn is_card(structure: &Structure, node: Index) -> bool {
         && (page.dom.rect(node).height <= MAX_FIELD_ROW_HEIGHT || fields() <= 1)
 }
 
+/// A toolbar, a menu bar, or any strip of controls that stand side by side.
+pub fn is_bar(page: &Page, node: Index) -> bool {
+    const MAX_HEIGHT: f32 = 70.0;
+    let (dom, total) = (&page.dom, page.totals[node]);
+    let is_strip = || {
+        total.text - total.control_text <= total.controls * 2 && dom.rect(node).height <= MAX_HEIGHT && {
+            let mut controls = page.controls(node).filter(|&control| page.visibility[control].seen);
+            controls.next().is_some_and(|first| controls.all(|other| dom.rect(other).is_level_with(dom.rect(first))))
+        }
+    };
+    (2..=MAX_ROW_CONTROLS).contains(&total.controls)
+        && total.text <= MAX_ROW_BYTES
+        && (matches!(page.roles[node], Role::Toolbar | Role::Menubar | Role::TabList) || is_strip())
+        && is_flat(page, node)
+}
+
+/// Links are part of an editor's text. Any other control in it must be shown.
+pub fn holds_only_text(page: &Page, editor: Index) -> bool {
+    page.drawn_editors.contains_key(&editor)
+        || page
+            .controls(editor)
+            .skip(1)
+            .all(|inner| matches!(page.roles[inner], Role::Link | Role::Clickable) && page.totals[inner].text > 0)
+}
+
 pub fn is_numbered_list(page: &Page, node: Index) -> bool {
     page.dom.tag(node) == Tag::Ol && !page.dom.is(node, Key::ListStyle, "none")
 }

@@ -7,6 +7,7 @@ use super::outline::{quoted, url_detail};
 use crate::probe::vocabulary::{Key, Tag};
 use crate::reader::regions::layout::is_pane;
 use crate::reader::regions::structure::Structure;
+use crate::reader::semantics::editors;
 use crate::reader::semantics::names::accessible_name;
 use crate::reader::semantics::page::Page;
 use crate::reader::semantics::roles::{Role, has_aria_name};
@@ -17,6 +18,7 @@ use crate::text::words::{collapsed, shortened};
 /// A longer list of options is cut to its first few and a count.
 const MAX_OPTIONS: usize = 12;
 const SAMPLE_OPTIONS: usize = 4;
+const MAX_FORMAT_BYTES: usize = 400;
 
 /// A control's name, together with whatever else it visibly says.
 pub fn label(structure: &Structure, node: Index) -> Cow<'_, str> {
@@ -34,7 +36,11 @@ pub fn label(structure: &Structure, node: Index) -> Cow<'_, str> {
 
     let name_has_all = name_letters.contains(&shown_letters) || shown.split(' ').all(|word| name.contains(word));
     let is_struck = shown.contains("~~") && !has_aria_name(&page.dom, node);
-    if is_struck || (!name_letters.is_empty() && shown_letters.contains(&name_letters)) {
+    // A logo's alternative text often repeats the words beside it.
+    if is_struck
+        || name_letters == shown_letters.repeat(2)
+        || (!name_letters.is_empty() && shown_letters.contains(&name_letters))
+    {
         shown.into()
     } else if name_has_all {
         name
@@ -75,13 +81,42 @@ pub fn control_details(structure: &Structure, node: Index) -> String {
         let _ = write!(details, ":{}", quoted(message));
     }
     let hint = dom.filled(node, Key::Placeholder).filter(|&hint| structure.name(node) != hint);
-    if let Some(value) = &state.value {
+    if let Some(value) = state
+        .value
+        .as_ref()
+        .filter(|value| dom.has(node, Key::Value) || role != Role::Combobox || **value != structure.name(node))
+    {
         let _ = write!(details, " ={}", quoted(value));
     } else if let Some(hint) = hint {
         let _ = write!(details, " hint={}", quoted(hint));
     }
-    if let (Role::Slider, Some([min]), Some([max])) = (role, dom.numbers(node, Key::Min), dom.numbers(node, Key::Max)) {
+    let bound = |aria, native, usual| {
+        let usual = dom.is(node, Key::Type, "range").then_some([usual]);
+        dom.numbers(node, aria)
+            .or(dom.numbers(node, native))
+            .or(usual)
+            .map(|[number]| number)
+            .filter(|number| number.abs() < 1e9)
+    };
+    if let (Role::Slider | Role::Spinbutton, Some(min), Some(max)) =
+        (role, bound(Key::AriaValueMin, Key::Min, 0.0), bound(Key::AriaValueMax, Key::Max, 100.0))
+    {
         let _ = write!(details, " {}..{}", short_number(min), short_number(max));
+    }
+    if page.is_editor(node) && !state.secret {
+        let selection = (
+            "selection",
+            dom.fact(node, Key::Selection)
+                .map(collapsed)
+                .filter(|words| state.value.as_deref().is_some_and(|all| collapsed(all).contains(words)))
+                .into_iter()
+                .collect(),
+        );
+        for (format, runs) in
+            editors::formats(page, node).into_iter().chain([selection]).filter(|(_, runs)| !runs.is_empty())
+        {
+            let _ = write!(details, " {format}={}", quoted(&shortened(runs.join("|"), MAX_FORMAT_BYTES)));
+        }
     }
     if dom.tag(node) == Tag::Select {
         push_options(&mut details, structure, node);
@@ -103,7 +138,11 @@ fn push_options(details: &mut String, structure: &Structure, select: Index) {
     let page = &structure.page;
     let count = state::options(page, select).count();
     let shown = if count > MAX_OPTIONS { SAMPLE_OPTIONS } else { count };
-    let labels: Vec<_> = state::options(page, select).take(shown).map(|option| option_label(page, option)).collect();
+    let is_disabled = |option| {
+        [option, page.dom.parent(option)].into_iter().any(|node| node != select && page.dom.has(node, Key::Disabled))
+    };
+    let label = |option| option_label(page, option) + if is_disabled(option) { " (disabled)" } else { "" };
+    let labels: Vec<_> = state::options(page, select).take(shown).map(label).collect();
     let _ = write!(details, " options={}", quoted(&labels.join("|")));
     if shown < count {
         let _ = write!(details, " +{} more", count - shown);

@@ -11,7 +11,7 @@ use crate::probe::vocabulary::{Key, Tag};
 use crate::reader::regions::layout::is_pane;
 use crate::reader::regions::structure::Structure;
 use crate::reader::semantics::names::accessible_name;
-use crate::reader::semantics::roles::{Role, heading_level, is_editable};
+use crate::reader::semantics::roles::{Role, heading_level};
 use crate::reader::semantics::tables;
 use crate::reader::tree::dom::{Display, Index};
 use crate::text::words::{push_collapsed, shortened};
@@ -204,6 +204,11 @@ impl Writer<'_> {
                 (scope.closer, scope.block_gap) = (Closer::Url, Gap::Space);
                 true
             }
+            (Style::Scene, _) if page.is_choosable_row(node) => {
+                self.node(node, role, "", &wording::control_details(structure, node));
+                self.lines.widen_gap(Gap::Space);
+                true
+            }
             (Style::Scene, _) => self.graphic_or_structure(node),
             _ => true,
         };
@@ -287,6 +292,8 @@ impl Writer<'_> {
         } else if role == Role::Code && total.controls == 0 && !scope.keeps_spaces && !page.separates_words(node) {
             self.push_run(node, "`");
             scope.closer = Closer::Backtick;
+        } else if has_lines && self.style == Style::Scene && line_layout::is_bar(page, node) {
+            scope.block_gap = Gap::Space;
         } else if has_lines && self.style == Style::Scene && line_layout::is_card(self.structure, node) {
             scope.block_gap = Gap::Part;
         }
@@ -317,16 +324,22 @@ impl Writer<'_> {
     fn control(&mut self, node: Index) -> bool {
         let (structure, page, dom) = (self.structure, &self.structure.page, &self.structure.page.dom);
         let (role, total) = (page.roles[node], page.totals[node]);
-        let holds_value = dom.tag(node) == Tag::Select || (is_editable(dom, node) && total.controls == 1);
+        let holds_value =
+            dom.tag(node) == Tag::Select || (page.is_editor(node) && line_layout::holds_only_text(page, node));
         let is_container =
             !holds_value && (total.controls > 1 || (total.text > line_layout::MAX_CARD_BYTES && !role.is_field()));
         let details = wording::control_details(structure, node);
         if is_container {
-            let name = if role.is_field() {
-                structure.name(node)
-            } else {
-                dom.filled(node, Key::AriaLabel).unwrap_or_default().into()
+            let own = page.own_texts(node);
+            let name = match dom.filled(node, Key::AriaLabel) {
+                _ if role.is_field() => structure.name(node),
+                Some(label) => label.into(),
+                None if own.len() == 1 && page.totals[own[0]].text <= 60 && !page.struck[own[0]] => {
+                    page.words_in(&own).into()
+                }
+                None => "".into(),
             };
+            self.spoken_for.extend(own.iter().filter(|&&text| dom.text(text).trim() == name));
             self.node(node, role, &shortened(name.into_owned(), 80), &details);
             self.lines.widen_gap(Gap::Space);
             return true;

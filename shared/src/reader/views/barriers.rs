@@ -51,6 +51,21 @@ pub(crate) fn prose(page: &Page, node: Index) -> u32 {
     page.totals[node].text - page.totals[node].control_text
 }
 
+impl Snapshot {
+    pub fn barrier(&self) -> Option<Barrier> {
+        barrier(self)
+    }
+
+    /// `None` without a password field.
+    pub fn is_password_filled(&self) -> Option<bool> {
+        let dom = &self.page.dom;
+        self.page
+            .controls(ROOT)
+            .find(|&node| dom.is(node, Key::Type, "password"))
+            .map(|field| dom.filled(field, Key::Value).is_some())
+    }
+}
+
 pub(crate) fn barrier(snapshot: &Snapshot) -> Option<Barrier> {
     let (page, dom) = (&snapshot.page, &snapshot.page.dom);
     if let Some(modal) = snapshot.layout.modal {

@@ -1,14 +1,16 @@
 //! Compares two looks at a page, line by line.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::ids::NodeId;
 use crate::reader::snapshot::Snapshot;
 use crate::reader::text::outline::{Line, MarkKind, Outline};
 use crate::reader::tree::dom::{Index, ROOT};
 use crate::text::markers::escape_line;
-use crate::text::words::shortened;
+use crate::text::words::{has_words, shortened};
 
 const ADDED: &str = "+ ";
 const MAX_GONE_LINES: usize = 12;
@@ -29,6 +31,8 @@ pub(crate) struct Difference<'a> {
     /// The lines of `after` that are new, changed or moved, each with its sign.
     fresh: Vec<(&'a Line, &'static str)>,
     gone: Vec<&'a Line>,
+    /// The ids in lines that were drawn again as they were: the old, and the new.
+    renumbered: Vec<(NodeId, NodeId)>,
 }
 
 impl<'a> Difference<'a> {
@@ -41,10 +45,27 @@ impl<'a> Difference<'a> {
         let (old_lines, new_lines) =
             (&old.lines[head..old.lines.len() - tail], &new.lines[head..new.lines.len() - tail]);
         for (position, line) in old_lines.iter().enumerate() {
-            unmatched.entry(old.slice(line.span)).or_default().push_back(position);
+            unmatched.entry(Cow::from(old.slice(line.span))).or_default().push_back(position);
         }
-        let origins: Vec<_> =
+        let mut origins: Vec<_> =
             new_lines.iter().map(|line| unmatched.get_mut(new.slice(line.span))?.pop_front()).collect();
+        let mut left: Vec<_> = unmatched.drain().flat_map(|(_, positions)| positions).collect();
+        left.sort_unstable();
+        for position in left {
+            unmatched.entry(without_ids(old, &old_lines[position]).into()).or_default().push_back(position);
+        }
+        let mut renumbered = Vec::new();
+        for (line, origin) in new_lines.iter().zip(&mut origins).filter(|(_, origin)| origin.is_none()) {
+            // Of several lines that read alike, none can be told to be the same.
+            let alike = unmatched.get_mut(&*without_ids(new, line)).filter(|alike| alike.len() == 1);
+            *origin = alike.and_then(VecDeque::pop_front);
+            renumbered.extend(
+                origin
+                    .iter()
+                    .flat_map(|&at| ids(old, &old_lines[at]).zip(ids(new, line)))
+                    .filter(|(old, new)| old != new),
+            );
+        }
         let in_order = longest_rising(&origins);
         let mut gone: Vec<_> = unmatched.into_values().flatten().collect();
         gone.sort_unstable();
@@ -60,14 +81,20 @@ impl<'a> Difference<'a> {
             }
         }
         let gone = gone.into_iter().map(|position| &old_lines[position]);
-        Self { before, after, fresh, gone: gone.filter(|line| !rewritten.contains(&place(before, line))).collect() }
+        Self {
+            before,
+            after,
+            fresh,
+            gone: gone.filter(|line| !rewritten.contains(&place(before, line))).collect(),
+            renumbered,
+        }
     }
 
     pub fn extent(&self) -> Extent {
         let lines = self.fresh.iter().map(|fresh| fresh.0).chain(self.gone.iter().copied());
         let tokens: usize = lines.map(|line| line.tokens as usize).sum();
         let modal = |snapshot: &Snapshot| snapshot.layout.modal.map(|modal| snapshot.page.dom.address(modal));
-        if tokens == 0 {
+        if tokens == 0 && self.renumbered.is_empty() {
             Extent::None
         } else if tokens >= (self.after.scene().tokens() / 3).clamp(MAJOR_TOKENS / 5, MAJOR_TOKENS)
             || modal(self.before) != modal(self.after)
@@ -91,15 +118,35 @@ impl<'a> Difference<'a> {
         let (frame, handle) = new_dom.address(root);
         let old_root = if root == ROOT { Some(ROOT) } else { old_dom.find(frame, handle) };
         let gone = self.gone.iter().filter(|line| old_root.is_some_and(|root| old_dom.contains(root, line.node)));
-        // A line that was only drawn again has new ids, but has not gone.
-        let mut added = FxHashMap::<_, u32>::default();
-        for (line, _) in self.fresh.iter().filter(|fresh| fresh.1 == ADDED && !self.gone.is_empty()) {
-            *added.entry(self.after.scene().plain(line.span)).or_default() += 1;
+        // Words that have only moved to another line have not gone.
+        let mut staying = FxHashMap::<_, u32>::default();
+        let (old, new) = (self.before.scene(), self.after.scene());
+        for mark in self.fresh.iter().filter(|_| !self.gone.is_empty()).flat_map(|(line, _)| new.marks_in(line.span)) {
+            *staying.entry(new.slice(mark.label).trim()).or_default() += 1;
         }
-        let mut is_back =
-            |words: &String| added.get_mut(words).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
-        let mut gone =
-            gone.map(|line| self.before.scene().plain(line.span)).filter(|words| !words.is_empty() && !is_back(words));
+        let is_still_shown = |node: Index| {
+            let (frame, handle) = old_dom.address(node);
+            old_dom.is_element(node) && new_dom.find(frame, handle).is_some_and(|now| self.after.page.is_control(now))
+        };
+        let mut went = |line: &Line| {
+            let labels = old.marks_in(line.span).iter().map(|mark| (mark, old.slice(mark.label).trim()));
+            let mut stays = |label| staying.get_mut(label).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
+            let labels: Vec<_> = labels
+                .filter(|(_, label)| !label.is_empty())
+                .map(|(mark, label)| (label, stays(label), is_still_shown(mark.node)))
+                .collect();
+            // A row that has gone is named whole, though the next has the same buttons.
+            let is_whole = labels.iter().all(|(.., is_shown)| !is_shown)
+                && self.before.record_of(line.node).is_some()
+                && labels.iter().any(|(_, stays, _)| !stays);
+            labels
+                .iter()
+                .filter(|(_, stays, is_shown)| is_whole || !(*stays || *is_shown))
+                .map(|(label, ..)| *label)
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
+        let mut gone = gone.map(|line| went(line)).filter(|words| has_words(words));
         for words in gone.by_ref().take(MAX_GONE_LINES) {
             out.text.push_str("gone: ");
             out.push_words(&escape_line(&shortened(words, MAX_GONE_BYTES)), ROOT, MarkKind::Gone);
@@ -109,8 +156,31 @@ impl<'a> Difference<'a> {
             out.text.push_str(&format!("gone: {more} more lines"));
             out.end_line(ROOT, false);
         }
+        let follows = |a: &(NodeId, NodeId), b: &(NodeId, NodeId)| (a.0.0 + 1, a.1.0 + 1) == (b.0.0, b.1.0);
+        let span = |run: &[(NodeId, NodeId)]| match run {
+            [(first, new_first), .., (last, new_last)] => format!("{first}-{last} are now {new_first}-{new_last}"),
+            _ => format!("{} is now {}", run[0].0, run[0].1),
+        };
+        if !self.renumbered.is_empty() {
+            out.text.push_str(&format!(
+                "redrawn: {}",
+                self.renumbered.chunk_by(follows).map(span).collect::<Vec<_>>().join(", ")
+            ));
+            out.end_line(ROOT, false);
+        }
         out
     }
+}
+
+fn ids<'a>(scene: &'a Outline, line: &Line) -> impl Iterator<Item = NodeId> + use<'a> {
+    scene
+        .marks_in(line.span)
+        .iter()
+        .filter_map(|mark| if let MarkKind::Node(id, _) = mark.kind { Some(id) } else { None })
+}
+
+fn without_ids(scene: &Outline, line: &Line) -> String {
+    ids(scene, line).fold(scene.slice(line.span).to_owned(), |text, id| text.replacen(&format!("]({id}"), "](", 1))
 }
 
 /// The element at which a line starts.

@@ -140,6 +140,11 @@ pub(crate) fn nodes(snapshot: &Snapshot, outline: &Outline) -> Vec<SceneNode> {
                 let has_namesakes = namesakes.get(&snapshot.name(mark.node)).is_some_and(|&count| count > 1);
                 control(snapshot, mark, SceneNode { node_id: Some(id), ..named(role) }, has_namesakes)
             }
+            MarkKind::Node(id, Role::Row) => {
+                let (name, state) =
+                    (escape_line(&snapshot.name(mark.node)).into_owned(), state::of(&snapshot.page, mark.node));
+                SceneNode { node_id: Some(id), name, state, ..named(Role::Row) }
+            }
             MarkKind::Node(id, role) => {
                 let withheld = match snapshot.page.dom.embedded.get(&mark.node) {
                     Some(Embedded::Withheld(origin)) => Some(origin.clone()),

@@ -40,6 +40,41 @@ impl Snapshot {
         self.control_line(self.page.dom.find(frame, handle)?)
     }
 
+    /// What its alerts say.
+    pub fn alerts(&self) -> Vec<String> {
+        let page = &self.page;
+        let is_alert =
+            |node| matches!(page.roles[node], Role::Alert | Role::Status) || page.dom.hinted(node, &["flash", "toast"]);
+        let outermost = page.dom.all().filter(|&node| {
+            (1..400).contains(&page.totals[node].text)
+                && is_alert(node)
+                && !page.dom.ancestors(node).take(4).any(is_alert)
+        });
+        outermost.take(3).map(|alert| page.visible_text(alert, 200)).collect()
+    }
+
+    /// An element that has an id, with the row that it stands in.
+    pub(crate) fn match_line(&self, node: Index) -> String {
+        let (mut line, role) = (Outline::default(), self.role(node));
+        let details =
+            if self.page.is_control(node) { wording::control_details(self, node) } else { role.name().to_owned() };
+        let name = shortened(wording::label(self, node).into_owned(), 80);
+        self.id(node).into_iter().for_each(|id| line.push_node(&name, node, MarkKind::Node(id, role), &details));
+        let heading = || {
+            (1..node)
+                .rev()
+                .take(400)
+                .find(|&before| self.page.roles[before] == Role::Heading)
+                .map(|heading| self.page.dom.subtree(heading))
+        };
+        let around = self
+            .row_of(node)
+            .or_else(heading)
+            .map(|row| self.words_of(row, 80))
+            .filter(|words| !words.is_empty() && *words != name);
+        shortened(line.text, 300) + &around.map(|words| format!(" in: {}", escape_line(&words))).unwrap_or_default()
+    }
+
     fn control_line(&self, control: Index) -> Option<String> {
         let (mut line, kind) = (Outline::default(), MarkKind::Node(self.id(control)?, self.page.roles[control]));
         line.push_node(&self.name(control), control, kind, &wording::control_details(self, control));

@@ -1,6 +1,5 @@
 //! What a look shows of the fields that an action sets: their options, and what they have taken.
 
-use crate::ids::NodeId;
 use crate::probe::vocabulary::Key;
 use crate::reader::Snapshot;
 use crate::reader::semantics::roles::Role;
@@ -11,33 +10,18 @@ use crate::text::fold::{fold, holds_words};
 use crate::text::words::collapsed;
 use crate::values::Traces;
 
-const MOST_POPUP_GAP: u32 = 24;
-
 impl Snapshot {
-    /// The options that a list of the page's own making shows: those inside it, or else those of the nearest list.
-    pub fn options_of(&self, list: Address) -> Vec<(NodeId, String)> {
-        let (page, Some(own)) = (&self.page, self.page.dom.find(list.0, list.1)) else { return Vec::new() };
-        let is_option = |node: &Index| page.roles[*node] == Role::Option;
-        let from = page.dom.rect(own);
-        let distance = |node: &Index| {
-            let to = page.dom.rect(*node);
-            ((to.x - from.right()).max(from.x - to.right()).max(0.0)
-                + (to.y - from.bottom()).max(from.y - to.bottom()).max(0.0)) as u32
-        };
-        // A pop-up list is often appended to the body, but it is drawn against its field.
-        let lists = page.dom.all().filter(|&node| page.roles[node] == Role::Listbox && page.visibility[node].seen);
-        let touching = lists.filter(|node| distance(node) <= MOST_POPUP_GAP).min_by_key(distance);
-        let root = if page.controls(own).any(|node| is_option(&node)) { Some(own) } else { touching };
-        let options = root.into_iter().flat_map(|root| page.controls(root)).filter(is_option);
-        options.filter_map(|node| Some((self.id(node)?, self.name(node).into_owned()))).collect()
-    }
-
     /// What the page shows of a choice from a list of its own making.
     pub fn traces_of_choice(&self, list: Address, label: &str) -> Option<Traces> {
         const MAX_WIDGET_BYTES: u32 = 400;
         let (page, dom) = (&self.page, &self.page.dom);
         let own = dom.find(list.0, list.1).filter(|&own| page.visibility[own].rendered)?;
-        let is_in_option = |node: Index| dom.ancestors(node).take(6).any(|up| page.roles[up] == Role::Option);
+        let is_in_list =
+            |node| self.popups().iter().any(|&popup| dom.contains(popup, node) && !dom.contains(popup, own));
+        let is_item =
+            |node: Index| page.roles[node] == Role::Option || page.roles[node].is_checkable() || is_in_list(node);
+        let is_in_option =
+            |node: Index| is_in_list(node) || dom.ancestors(node).take(6).any(|up| page.roles[up] == Role::Option);
         let holds_no_other = |&up: &Index| {
             let others = page.controls(up).filter(|&other| !dom.contains(own, other) && !dom.contains(other, own));
             page.totals[up].text - page.totals[up].control_text <= MAX_WIDGET_BYTES
@@ -51,8 +35,7 @@ impl Snapshot {
             shown.map(|text| fold(&collapsed(dom.text(text))))
         };
         let wanted = fold(label);
-        let options =
-            || page.controls(ROOT).filter(|&node| page.roles[node] == Role::Option && fold(&self.name(node)) == wanted);
+        let options = || page.controls(ROOT).filter(|&node| is_item(node) && fold(&self.name(node)) == wanted);
         let typed = dom.subtree(own).find_map(|part| dom.filled(part, Key::Value)).unwrap_or_default();
         Some(Traces {
             value: state::value(page, own).unwrap_or_else(|| {
@@ -62,8 +45,11 @@ impl Snapshot {
             words: texts(widget).collect(),
             mentions: texts(ROOT).filter(|text| holds_words(text, &wanted)).count(),
             is_offered: options().next().is_some(),
-            is_selected: options()
-                .any(|option| state::of(page, option).selected || dom.is(option, Key::AriaChecked, "true")),
+            is_selected: options().any(|option| {
+                state::of(page, option).selected
+                    || state::of(page, option).checked == Some(true)
+                    || dom.is(option, Key::AriaChecked, "true")
+            }),
         })
     }
 
@@ -74,9 +60,9 @@ impl Snapshot {
         fields.next().filter(|_| fields.next().is_none()).map(|field| self.page.dom.address(field))
     }
 
-    /// An editor's text, unless it draws only a part.
-    pub fn editor_text(&self, editor: Address) -> Option<String> {
+    /// An editor's text, and whether it draws only a part.
+    pub fn editor_text(&self, editor: Address) -> Option<(String, bool)> {
         let node = self.page.dom.find(editor.0, editor.1)?;
-        (!editors::is_partial(&self.page, node)).then(|| editors::text_of(&self.page, node))
+        Some((editors::text_of(&self.page, node), editors::is_partial(&self.page, node)))
     }
 }

@@ -1,12 +1,13 @@
 //! Reads the signs that a page is not all there: loading, endless lists, a document without text.
 
 use super::barriers::prose;
+use crate::probe::Handle;
 use crate::probe::vocabulary::Key;
-use crate::reader::Snapshot;
 use crate::reader::regions::layout::is_pane;
 use crate::reader::semantics::page::Page;
 use crate::reader::semantics::roles::Role;
 use crate::reader::tree::dom::{Index, ROOT};
+use crate::reader::{FrameKey, Snapshot};
 
 const LOADING_WORDS: &[&str] =
     &["loading", "please wait", "wird geladen", "chargement", "cargando", "загрузка", "加载中", "読み込み中"];
@@ -25,22 +26,50 @@ pub(crate) fn is_loading_indicator(page: &Page, node: Index) -> bool {
         let text = dom.text(node).trim();
         (4..=32).contains(&text.len()) && page.totals[dom.parent(node)].text <= 32 && {
             let text = text.to_lowercase();
-            LOADING_WORDS.iter().any(|word| text.starts_with(word))
+            let trails_off = text.ends_with("...") || text.ends_with('…');
+            // In any language, a word or two that trail off, and that are all that their part of the page shows.
+            let stands_alone = || {
+                dom.ancestors(node).take(4).any(|up| {
+                    dom.rect(up).height > 150.0
+                        && page.totals[up].text == page.totals[node].text
+                        && page.totals[up].controls == 0
+                })
+            };
+            LOADING_WORDS.iter().any(|word| text.starts_with(word)) || (trails_off && stands_alone())
         }
     }
 }
 
-/// Whether the page has next to no content, says that it is busy, or shows a bare loading indicator.
-pub fn looks_unfinished(snapshot: &Snapshot) -> bool {
+/// How far a page seems to be, the furthest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Readiness {
+    Whole,
+    /// It has little content, which may be all.
+    Sparse,
+    /// Some part says that it is busy.
+    Busy,
+    /// It shows nothing, or next to nothing but that it is busy.
+    Starting,
+}
+
+pub fn readiness(snapshot: &Snapshot) -> Readiness {
     let (page, dom) = (&snapshot.page, &snapshot.page.dom);
     let is_empty_main =
         |node: Index| page.roles[node] == Role::Main && page.visibility[node].rendered && !page.has_content(node);
-    let is_page = dom.frames[0].content_type.contains("html");
-    is_page
-        && (prose(page, ROOT) < 200 && page.totals[ROOT].controls < 10
-            || dom
-                .all()
-                .any(|node| is_empty_main(node) || (page.visibility[node].in_view && is_loading_indicator(page, node))))
+    let is_busy = dom
+        .all()
+        .any(|node| is_empty_main(node) || (page.visibility[node].in_view && is_loading_indicator(page, node)));
+    match (prose(page, ROOT) < 200 && page.totals[ROOT].controls < 10, is_busy || !page.has_content(ROOT)) {
+        _ if !dom.frames[0].content_type.contains("html") => Readiness::Whole,
+        (true, true) => Readiness::Starting,
+        (false, true) => Readiness::Busy,
+        (true, false) => Readiness::Sparse,
+        (false, false) => Readiness::Whole,
+    }
+}
+
+pub fn looks_unfinished(snapshot: &Snapshot) -> bool {
+    readiness(snapshot) > Readiness::Whole
 }
 
 /// Whether scrolling would bring more: the rest of a list, or sections that fade in.
@@ -66,6 +95,30 @@ pub(crate) fn loads_more(snapshot: &Snapshot) -> bool {
             || (is_pane(page, node) && is_mostly_blank(page, node))
             || (page.totals[node].text <= 32 && is_list_end(page, node) && follows_list(node))
     })
+}
+
+impl Snapshot {
+    /// The pane, or else the page, that has more than it draws.
+    pub fn unfinished_list(&self) -> Option<(FrameKey, Option<Handle>)> {
+        let (page, dom) = (&self.page, &self.page.dom);
+        let has_more = |&node: &Index| {
+            let counts_more = || {
+                dom.ancestors(node).take(6).any(|up| dom.has(up, Key::AriaRowCount))
+                    || dom.subtree(node).take(8).any(|item| dom.has(item, Key::AriaSetSize))
+            };
+            is_pane(page, node) && (is_mostly_blank(page, node) || counts_more())
+        };
+        let root = self.layout.modal.unwrap_or(ROOT);
+        let pane = dom
+            .subtree(root)
+            .filter(has_more)
+            .max_by_key(|&pane| dom.rect(pane).area() as u32)
+            .map(|pane| dom.address(pane));
+        match pane.or_else(|| self.main_scroll_pane().filter(|_| loads_more(self))) {
+            Some((frame, handle)) => Some((frame, Some(handle))),
+            None => loads_more(self).then(|| (dom.frames[0].key, None)),
+        }
+    }
 }
 
 /// Pages keep sections transparent until they are scrolled to, and then fade them in.

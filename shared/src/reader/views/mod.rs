@@ -2,7 +2,9 @@
 
 pub mod areas;
 pub mod barriers;
+pub mod calendar;
 pub mod changes;
+pub mod choices;
 pub mod content;
 pub mod descriptions;
 pub mod excerpts;

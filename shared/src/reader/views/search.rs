@@ -5,7 +5,7 @@ use crate::probe::vocabulary::{Key, Tag};
 use crate::reader::semantics::roles::Role;
 use crate::reader::semantics::state::{self, option_label};
 use crate::reader::snapshot::Snapshot;
-use crate::reader::text::outline::{Line, Mark, MarkKind, Outline, quoted, url_detail};
+use crate::reader::text::outline::{Line, Mark, MarkKind, Outline, quoted};
 use crate::reader::tree::dom::Index;
 use crate::reader::tree::facts::Span;
 use crate::text::fold::{fold, is_word_character};
@@ -13,7 +13,7 @@ use crate::text::markers::escape_line;
 use crate::text::words::shortened;
 
 const MAX_TERMS: usize = 16;
-/// Each match is given an id and its URLs, so their number is bounded. Paging the scene has no such bound.
+/// Each match is given an id, so their number is bounded. Paging the scene has no such bound.
 const MAX_MATCHES: usize = 1000;
 /// Of a longer line, only this much around the match is shown.
 const MAX_EXCERPT_BYTES: u32 = 900;
@@ -151,6 +151,18 @@ pub fn matches(
     (out, remark)
 }
 
+impl Snapshot {
+    /// Whether some line holds every word of a query, each as a whole word.
+    pub fn holds_query(&self, query: &str) -> bool {
+        let (query, scene) = (Query::new(query), self.scene());
+        scene
+            .lines
+            .iter()
+            .map(|line| searchable(self, scene, line).0)
+            .any(|words| query.terms.iter().all(|term| strength(&words, term) == 3))
+    }
+}
+
 /// For each line, the header row of its table, or else the heading above it.
 fn context_lines(snapshot: &Snapshot, scene: &Outline) -> Vec<Option<usize>> {
     let (page, dom) = (&snapshot.page, &snapshot.page.dom);
@@ -184,7 +196,7 @@ fn push_match(
     let span = excerpt(scene, line.span, best, query);
     let extra = |mark: &Mark| {
         if dom.tag(mark.node) != Tag::Select {
-            return dom.href(mark.node).map(|url| url_detail(&url));
+            return None;
         }
         let labels = state::options(page, mark.node).map(|option| option_label(page, option));
         let mut found: Vec<_> = labels.map(|label| (query.rate(&label), label)).filter(|option| option.0 > 0).collect();

@@ -39,7 +39,9 @@ pub async fn evaluate(stage: &Stage<'_>, script: &str) -> ToolResult<Sent> {
 
 async fn run_script(stage: &Stage<'_>, script: &str) -> ToolResult<Evaluated> {
     // The debugger is not bound by the page's Content Security Policy.
-    let Some(debugger) = &stage.debugger else { return stage.probe.call(Evaluate { script: script.to_owned() }).await };
+    let Some(debugger) = stage.debugger() else {
+        return stage.probe.call(Evaluate { script: script.to_owned() }).await;
+    };
     let evaluated = debugger.call::<Value>(
         "Runtime.evaluate",
         json!({ "expression": script, "awaitPromise": true, "returnByValue": true }),

@@ -1,0 +1,48 @@
+//! Scrolls a list that draws only some of its rows, until it shows some words.
+
+use tablane_shared::error::ToolResult;
+use tablane_shared::probe::commands::ScrollPane;
+
+use super::{Call, Deadline, Depth, Look, Rc, Tab};
+use crate::page::activity::{self, Patience};
+use crate::page::look;
+
+const SEARCHES_MS: u32 = 15_000;
+const ANSWERS_WITHIN_MS: u32 = 1500;
+
+pub async fn until_found(call: &Call, tab: &Rc<Tab>, words: &str) -> ToolResult<Look> {
+    let (deadline, mut is_first) = (Deadline::after(SEARCHES_MS), true);
+    let mut travelled = 0.0;
+    loop {
+        let look = look::at(call, tab, Depth::Whole, deadline).await?;
+        let list = look.snapshot().filter(|page| !page.holds_query(words)).and_then(|page| page.unfinished_list());
+        let Some((frame, handle)) = list.and_then(|(frame, handle)| Some((look.document.frame(frame)?, handle))) else {
+            return Ok(look);
+        };
+        let scroll = |pixels, viewports| {
+            frame.probe.call(ScrollPane { handle, sideways: false, pixels, viewports, spares_page: false })
+        };
+        let (after_request, mutations_before) = (tab.state().network.last_serial, frame.mutations);
+        let moved = if std::mem::take(&mut is_first) {
+            scroll(-1e8, 0.0).await.map(|_| true)?
+        } else {
+            !deadline.passed() && scroll(0.0, 0.9).await?.moved
+        };
+        let is_over = !moved;
+        if is_over {
+            scroll(0.0, -travelled).await?;
+        }
+        travelled += 0.9;
+        let patience = Patience {
+            after_request,
+            mutations_before,
+            for_requests: Deadline::after(ANSWERS_WITHIN_MS),
+            for_timers: Deadline::after(0),
+            for_a_frame: true,
+        };
+        activity::wait_until_quiet(tab, &frame.probe, &patience).await?;
+        if is_over {
+            return look::at(call, tab, Depth::Whole, deadline).await;
+        }
+    }
+}

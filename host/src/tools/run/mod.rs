@@ -1,0 +1,340 @@
+//! BrowserRun: takes a script's lines in order. Each run of actions is one plan for the browser, which ends early
+//! when the tab goes to another document; the rest is then sent again.
+
+mod outcome;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+use tablane_shared::calls::action::Act;
+use tablane_shared::calls::{
+    Change, DEFAULT_MAX_TOKENS, DialogAnswer, GotoInput, InteractResult, LEAST_MAX_TOKENS, MOST_MAX_TOKENS, Manner,
+    Mode, ModeOrNone, Plan, Planned, ReadAfter, ReadInput, ReadSpec, Receipt, Route,
+};
+use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
+use tablane_shared::ids::{DocumentId, TabId};
+use tablane_shared::probe::DialogKind;
+use tablane_shared::script::{self, Command, Line, Params, Reading};
+use tablane_shared::secrets::names_a_secret;
+use tablane_shared::target::{Purpose, Target, What};
+use tablane_shared::urls;
+
+pub use self::outcome::Outcome;
+use super::{Context, Reply, Tool, arguments, core, schema};
+
+const DESCRIPTION: &str = "Do a whole job in one call; prefer this to the other tools. Write all steps through to the \
+end, across pages, guessing the words on pages you have not seen: a wrong guess does nothing, and returns that page \
+with near matches. Steps wait for the page and verify values. One step a line:
+goto URL | back | reload
+click|dblclick|rightclick|hover T
+fill T 'text' [submit] (replaces all of any field, editor, slider or grid cell)
+select T 'option'… (any dropdown) | check|uncheck T
+type 'text' | press Control+s Enter | highlight 'words' (selects text)
+drag T to T | scroll T|down | upload T 'path' | dialog accept|dismiss (after the step that asks)
+wait [gone] T | read [T] | find 'words' | text | screenshot [marks] | help
+T is 'visible words or label', button:'Save', css:'.sel' or a node id; narrow it with `in 'row or section words'`, \
+`in dialog` or `nth 2`. ?step is optional. Returns the reads you ask for, else what changed. Example:
+goto https://crm.example/login
+fill 'Email' 'ada@example.com'
+fill 'Password' 'secret' submit
+click 'Customers'
+click 'Edit' in 'Ottilie Varga'
+select 'Country' 'Norway'
+click 'Save'
+find 'Varga'";
+
+/// A page that keeps reloading itself is given up.
+const MOST_RESTARTS: u32 = 10;
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RunInput {
+    #[serde(default)]
+    script: String,
+    /// Without it, start with goto
+    pub tab_id: Option<TabId>,
+    #[serde(flatten)]
+    route: Route,
+    document_id: Option<DocumentId>,
+    #[schemars(range(min = LEAST_MAX_TOKENS, max = MOST_MAX_TOKENS))]
+    max_tokens: Option<usize>,
+}
+
+pub fn tool() -> Tool {
+    let handler = async |context: Context, arguments| {
+        let parsed = arguments::parse(arguments).and_then(|input: RunInput| Ok((parse(&input.script, None)?, input)));
+        match parsed {
+            Ok((lines, input)) => run(&context, input, &lines).await.into(),
+            Err(error) => Reply::from(error),
+        }
+    };
+    let mut input = schema::of_input::<RunInput>();
+    input["required"] = json!(["script"]);
+    Tool { output: schema::of_result::<outcome::RunResult>, ..Tool::untyped("BrowserRun", DESCRIPTION, input, handler) }
+}
+
+pub fn parse(script: &str, params: Option<&Params>) -> ToolResult<Vec<Line>> {
+    let lines = script::parse(script, params)
+        .map_err(|fault| ErrorCode::InvalidArguments.because(format!("{fault}. Nothing was run.")))?;
+    for line in &lines {
+        if let Command::Goto(url) = &line.command {
+            let opened = if url.starts_with('/') { Ok(()) } else { urls::openable(url).map(drop) };
+            opened.map_err(|error| ToolError {
+                message: format!("line {}: {} Nothing was run.", line.number, error.message),
+                ..error
+            })?;
+        }
+    }
+    Ok(lines)
+}
+
+pub async fn run(context: &Context, input: RunInput, lines: &[Line]) -> Outcome {
+    let RunInput { tab_id, route, document_id, max_tokens, .. } = input;
+    let mut run = Run {
+        context,
+        lines,
+        route,
+        tab: tab_id,
+        openers: Vec::new(),
+        ids_document: document_id.or_else(|| context.browsers.last_document(tab_id?)),
+        tokens_left: max_tokens.unwrap_or(DEFAULT_MAX_TOKENS).min(context.browsers.most_tokens.unwrap_or(usize::MAX)),
+        outcome: Outcome::new(max_tokens.unwrap_or(DEFAULT_MAX_TOKENS)),
+        done: 0,
+    };
+    if let Err(error) = run.all().await {
+        run.outcome.stop(error, lines, run.done, run.tab);
+    }
+    run.outcome
+}
+
+struct Run<'a> {
+    context: &'a Context,
+    lines: &'a [Line],
+    route: Route,
+    tab: Option<TabId>,
+    /// The tabs that it has left for their popups.
+    openers: Vec<TabId>,
+    ids_document: Option<DocumentId>,
+    tokens_left: usize,
+    outcome: Outcome,
+    done: usize,
+}
+
+impl Run<'_> {
+    async fn all(&mut self) -> ToolResult<()> {
+        let (mut restarts, mut is_read) = (0, true);
+        let uploads = self.lines.iter().flat_map(|line| {
+            if let Command::Act(Act::Upload { files, .. }) = &line.command { &files[..] } else { &[] }
+        });
+        self.context.server.upload_folders.read_uploads(uploads)?;
+        while let Some(line) = self.lines.get(self.done) {
+            if self.context.ms_left() == Some(0) {
+                return Err(ErrorCode::Timeout
+                    .because("The call has used the time that a client waits. Go on from this line in another call."));
+            }
+            let (before, reads_before) = (self.done, self.outcome.reads());
+            match self.take(&line.command).await {
+                Err(error) if error.code == ErrorCode::TabNotFound && !self.openers.is_empty() => {
+                    self.tab = self.openers.pop()
+                }
+                Err(error) if line.optional && error.code == ErrorCode::NavigationFailed => self.done += 1,
+                taken => taken?,
+            }
+            is_read = self.outcome.reads() > reads_before
+                || (is_read && matches!(line.command, Command::Help(_) | Command::Read(_)));
+            restarts = if self.done == before { restarts + 1 } else { 0 };
+            if restarts > MOST_RESTARTS {
+                return Err(ErrorCode::StaleDocument.because("The page keeps being replaced."));
+            }
+            if let Some(progress) = &self.context.progress {
+                progress(self.done, self.lines.len()).await;
+            }
+        }
+        if !is_read && self.tab.is_some() {
+            // The job is done, whether or not its last page can be read.
+            let last = self.read(ReadSpec { mode: Mode::Changes, ..ReadSpec::default() }).await;
+            last.unwrap_or_else(|error| self.outcome.remark(format!("The last page was not read: {}", error.message)));
+        }
+        self.outcome.finish(self.lines.len());
+        Ok(())
+    }
+
+    fn tab(&self) -> ToolResult<TabId> {
+        self.tab.ok_or_else(|| {
+            let last = self
+                .context
+                .browsers
+                .last_tab()
+                .map(|(_, tab)| format!(" Your last tab is tabId={tab}."))
+                .unwrap_or_default();
+            ErrorCode::InvalidArguments.because(format!("Give a tabId, or start with goto.{last}"))
+        })
+    }
+
+    /// The read that ends a script comes with its last step, which saves a look.
+    fn read_after(&self, steps: usize, mode: Mode) -> ReadAfter {
+        let is_last = self.done + steps == self.lines.len();
+        if is_last {
+            ReadAfter { read: Some(ModeOrNone::Mode(mode)), max_tokens: Some(self.share()), ..ReadAfter::NONE }
+        } else {
+            ReadAfter::NONE
+        }
+    }
+
+    /// The tokens for the next read.
+    fn share(&self) -> usize {
+        let later = self
+            .lines
+            .iter()
+            .skip(self.done + 1)
+            .filter(|line| matches!(line.command, Command::Read(Reading::Scene(_) | Reading::Text(_) | Reading::More)))
+            .count();
+        let is_last_a_step = self.done + 1 < self.lines.len()
+            && !matches!(
+                self.lines[self.lines.len() - 1].command,
+                Command::Read(Reading::Scene(_) | Reading::Text(_) | Reading::More)
+            );
+        let is_read = matches!(self.lines.get(self.done).map(|line| &line.command), Some(Command::Read(_)));
+        let reserved = if is_last_a_step && is_read { self.tokens_left / 4 } else { 0 };
+        ((self.tokens_left - reserved) / (1 + later)).max(LEAST_MAX_TOKENS)
+    }
+
+    async fn take(&mut self, command: &Command) -> ToolResult<()> {
+        match command {
+            Command::Act(_) => return self.act().await,
+            Command::Goto(url) => {
+                self.goto(GotoInput { url: Some(self.whole_url(url).await?), ..GotoInput::default() }).await?
+            }
+            Command::History(history) => {
+                self.goto(GotoInput { history: Some(*history), tab_id: Some(self.tab()?), ..GotoInput::default() })
+                    .await?
+            }
+            Command::Help(step) => script::help(step.as_deref()).into_iter().for_each(|line| self.outcome.remark(line)),
+            Command::Read(reading) => match self.spec_of(reading)? {
+                Some(spec) => self.read(spec).await?,
+                None => self.outcome.remark("There is no cut read to go on with.".to_owned()),
+            },
+        }
+        self.done += 1;
+        Ok(())
+    }
+
+    async fn whole_url(&self, url: &str) -> ToolResult<String> {
+        if !url.starts_with('/') {
+            return Ok(url.to_owned());
+        }
+        let page = self.context.browsers.page(self.route, self.tab()?).await?;
+        Ok(url::Url::parse(&page.url).and_then(|base| base.join(url)).map_or(url.to_owned(), String::from))
+    }
+
+    async fn goto(&mut self, input: GotoInput) -> ToolResult<()> {
+        let answers_next = match self.lines.get(self.done + 1).map(|next| &next.command) {
+            Some(Command::Act(Act::AnswerDialog { accept, .. })) => Some(*accept),
+            _ => None,
+        };
+        let accepts = self.outcome.next_dialog().map(|answer| answer.accept).or(answers_next);
+        let on_dialog = accepts.map(|accepts| if accepts { DialogAnswer::Accept } else { DialogAnswer::Dismiss });
+        let input = GotoInput {
+            tab_id: self.tab,
+            route: self.route,
+            on_dialog,
+            after: self.read_after(1, Mode::Scene),
+            ..input
+        };
+        let landed = core::goto(self.context.clone(), input).await.inspect_err(|error| {
+            self.tab = self.tab.or(error.retry.as_ref().and_then(|retry| retry.tab));
+        })?;
+        if !landed.moved {
+            return Err(ErrorCode::NavigationFailed.because("There is no such history entry."));
+        }
+        (self.tab, self.route) = (Some(landed.page.tab_id), landed.page.route());
+        let was_asked = landed.dialog.as_ref().is_some_and(|dialog| dialog.kind != DialogKind::Alert);
+        self.done += usize::from(was_asked && answers_next.is_some());
+        let next_dialog = self.outcome.next_dialog().filter(|_| !was_asked);
+        let receipt = Receipt {
+            change: Change::Navigation,
+            dialog: landed.dialog,
+            withheld: landed.withheld,
+            next_dialog,
+            ..Receipt::of_nothing()
+        };
+        self.outcome.add(landed.page, receipt, landed.read);
+        Ok(())
+    }
+
+    async fn act(&mut self) -> ToolResult<()> {
+        let planned = |line: &Line| match &line.command {
+            Command::Act(act) => {
+                Some(Planned { act: act.clone(), line: line.number, optional: line.optional, on_dialog: None })
+            }
+            _ => None,
+        };
+        let steps: Vec<Planned> = self.lines[self.done..].iter().map_while(planned).collect();
+        let signs_in = self.lines[self.done..].iter().filter_map(planned).any(|step| fills_a_secret(&step.act));
+        let after = self.read_after(steps.len(), Mode::Changes);
+        let plan = Plan::new(self.tab()?, steps, Manner::Script { signs_in });
+        let plan =
+            Plan { document_id: self.ids_document.clone(), next_dialog: self.outcome.next_dialog(), after, ..plan };
+        let acted = core::act(self.context, self.route, plan)
+            .await
+            .inspect_err(|error| self.done += error.steps_done.unwrap_or_default() as usize);
+        let InteractResult { page, mut receipt, read } = match acted {
+            // Every step was done, and only the read of where they led failed.
+            Err(error) if self.done == self.lines.len() && error.code == ErrorCode::SiteNotGranted => return Ok(()),
+            acted => acted?,
+        };
+        self.done += receipt.steps_done.unwrap_or(1) as usize;
+        self.route = page.route();
+        if let Some(opened) = receipt.new_tab.as_ref() {
+            self.openers.extend(self.tab.replace(opened.tab_id));
+        } else if receipt.closed.is_some() {
+            self.tab = self.openers.pop();
+            receipt.closed.take_if(|_| self.tab.is_some());
+        }
+        self.outcome.add(page, receipt, read);
+        Ok(())
+    }
+
+    fn spec_of(&self, reading: &Reading) -> ToolResult<Option<ReadSpec>> {
+        let of = |mode, target: &Option<Target>| ReadSpec { mode, target: target.clone(), ..ReadSpec::default() };
+        Ok(Some(match reading {
+            Reading::Scene(target) => of(Mode::Scene, target),
+            Reading::Text(target) => of(Mode::Text, target),
+            Reading::Find(words) => ReadSpec { query: Some(words.clone()), scrolls: true, ..ReadSpec::default() },
+            Reading::More => return Ok(self.context.browsers.rest_of_last_read(self.tab()?)),
+            Reading::Screenshot { of: target, marks, full_page } => {
+                ReadSpec { marks: *marks, full_page: *full_page, ..of(Mode::Screenshot, target) }
+            }
+            Reading::Console => of(Mode::Console, &None),
+            Reading::Network => of(Mode::Network, &None),
+        }))
+    }
+
+    async fn read(&mut self, spec: ReadSpec) -> ToolResult<()> {
+        let spec = ReadSpec { max_tokens: Some(self.share()), ..spec };
+        match core::read(self.context.clone(), ReadInput { tab_id: self.tab()?, route: self.route, spec }).await {
+            Ok(read) => self.tokens_left = self.tokens_left.saturating_sub(self.outcome.add_read(read)),
+            // A read that merely fails does not stop the job.
+            Err(error)
+                if matches!(
+                    error.code,
+                    ErrorCode::StaleCursor
+                        | ErrorCode::StaleNode
+                        | ErrorCode::InvalidArguments
+                        | ErrorCode::TooLarge
+                        | ErrorCode::Unsupported
+                ) =>
+            {
+                self.outcome.remark(format!("A read failed: {}", error.message));
+            }
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+}
+
+/// By the name of its field.
+pub fn fills_a_secret(act: &Act<Target>) -> bool {
+    let is_named_so = |target: &Target| matches!(&target.what, What::Words(words) | What::Css(words) if names_a_secret(&words.replace(|c: char| !c.is_alphanumeric(), " ")));
+    act.purpose() == Purpose::Fill && act.nodes().iter().any(is_named_so)
+}

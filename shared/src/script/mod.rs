@@ -1,0 +1,56 @@
+//! The script language: a whole job as lines of steps. A script is data, and is parsed whole before anything runs.
+
+mod help;
+mod lexer;
+mod parser;
+mod printer;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::help::help;
+pub use self::lexer::Params;
+pub use self::parser::parse;
+pub use self::printer::Printer;
+use crate::calls::History;
+use crate::calls::action::Act;
+use crate::target::Target;
+
+pub const MOST_SCRIPT_STEPS: usize = 500;
+pub const MOST_SCRIPT_BYTES: usize = 1 << 20;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Line {
+    /// In the script, from 1.
+    pub number: u32,
+    /// It is skipped if its target is not there.
+    pub optional: bool,
+    pub command: Command,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Command {
+    Goto(String),
+    History(History),
+    Act(Act<Target>),
+    Read(Reading),
+    Help(Option<String>),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Reading {
+    Scene(Option<Target>),
+    Text(Option<Target>),
+    Find(String),
+    More,
+    Screenshot { of: Option<Target>, marks: bool, full_page: bool },
+    Console,
+    Network,
+}
+
+/// Why a script cannot be run.
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("line {line}: {cause}")]
+pub struct Fault {
+    pub line: u32,
+    pub cause: String,
+}
