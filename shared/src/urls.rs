@@ -21,13 +21,15 @@ pub fn openable(text: &str) -> ToolResult<Url> {
 
 /// People leave out the scheme, as in `localhost:3000/x` and `example.com`.
 fn with_scheme(text: &str) -> String {
+    /// Schemes that digits may follow, as a port follows a host.
+    const SCHEMES: &[&str] = &["about", "callto", "data", "fax", "javascript", "mailto", "sip", "sms", "tel"];
     let authority = text.split(['/', '?', '#']).next().unwrap_or_default();
     let (host, port) =
         authority.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).unwrap_or((authority, ""));
     let is_local = host == "localhost" || host.ends_with(".localhost") || !port.is_empty();
     match Host::parse(host) {
         Ok(Host::Domain(_)) if !is_local && host.trim_matches('.').contains('.') => format!("https://{text}"),
-        Ok(Host::Domain(_)) if !is_local || ["tel", "sms"].contains(&host) => text.to_owned(),
+        Ok(Host::Domain(_)) if !is_local || SCHEMES.contains(&&*host.to_ascii_lowercase()) => text.to_owned(),
         Ok(_) => format!("{}://{text}", if port == "443" { "https" } else { "http" }),
         Err(_) => text.to_owned(),
     }

@@ -27,7 +27,7 @@ fn lasts(page: &Fixture, html: &str, change: &str) -> bool {
     let go = page
         .nodes()
         .into_iter()
-        .find(|node| node["name"].as_str().unwrap().starts_with("Go") && node["nodeId"].is_string());
+        .find(|node| node["name"].as_str().unwrap().to_lowercase().starts_with("go") && node["nodeId"].is_string());
     let id = go.unwrap_or_else(|| panic!("no Go in {html}"))["nodeId"].clone();
     page.operator().eval(&format!("(() => {{ {change} }})()"));
     let reply = page.call("BrowserInteract", click(id.as_str().unwrap()));
@@ -119,7 +119,7 @@ fn an_id_lasts_through_changes_that_leave_it_the_same(browser: Browser) {
         (list(""), "all('li')[1].remove()".into()),
         ("<div style='cursor:pointer' id=it>Go</div>".into(), "it.role = 'button'; it.ariaLabel = 'Go on'".into()),
         (
-            "<button id=it class=Going style='width:30px;height:30px'></button>".into(),
+            "<button id=it class=icon-going style='width:30px;height:30px'></button>".into(),
             "it.ariaLabel = 'Proceed'".into(),
         ),
         ("<p role=status><b>Saving</b></p><button>Go</button>".into(), to("Saved")),

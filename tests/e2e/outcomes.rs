@@ -43,13 +43,14 @@ fn a_route_change_and_a_failed_navigation_are_reported(browser: Browser) {
     let page = Fixture::live(browser, &html);
     let before = page.document_id();
     let steps = [click(&page.node("button", "Route")), click(&page.node("link", "Dead"))];
-    let routed = page.act(json!({"steps": steps, "documentId": before}));
+    let routed = page.act(json!({"steps": steps[..1], "documentId": before}));
     assert_eq!(
-        [&routed["change"], &routed["url"], &routed["documentId"], &routed["stepsDone"]],
-        [&json!("navigation"), &json!(page.site.url("/orders")), &before, &json!(1)]
+        [&routed["change"], &routed["url"], &routed["documentId"]],
+        [&json!("navigation"), &json!(page.site.url("/orders")), &before]
     );
-    let error = page.act_err(steps[1].clone());
+    let error = page.act_err(json!({"steps": steps}));
     assert_eq!([&error["code"], &error["effect"]], ["navigation_failed", "done"]);
+    assert_eq!(error["stepsDone"], 1);
 }
 
 fn dialogs_are_reported_and_nothing_hangs(browser: Browser) {

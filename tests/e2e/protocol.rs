@@ -64,7 +64,7 @@ fn wrong_arguments_are_named() {
         ("BrowserRead", json!({"tabId": 1, "scope": {"nodeId": "3"}}), "scope.documentId is required"),
         ("BrowserRead", json!({"tabId": 1, "timeoutMs": -1}), "-1"),
         ("BrowserTabs", json!({"clientId": "chrome"}), "UUID"),
-        ("BrowserGoto", json!({"url": "example.test"}), "https://"),
+        ("BrowserGoto", json!({"url": "the shop"}), "https://"),
         ("BrowserGoto", json!({"url": "http://a.test", "history": "back"}), "either url or history"),
         ("BrowserInteract", json!({"tabId": 1, "action": "click", "nodeId": "#save", "documentId": "d"}), "a node id"),
         ("BrowserInteract", json!({"tabId": 1, "action": "click", "nodeId": 3}), "documentId"),

@@ -32,10 +32,10 @@ fn a_mask_may_format_a_number_but_not_change_it(browser: Browser) {
         let reply = page.call("BrowserInteract", json!({"steps": [set(&page, "Sum", given)]})).json();
         match shown {
             Ok(shown) => assert_eq!(reply["value"], shown, "{reply}"),
-            Err(shown) => assert_eq!(
-                [&reply["error"]["code"], &reply["error"]["page"]],
-                ["value_rejected", &format!("\"{shown}\"")]
-            ),
+            Err(shown) => {
+                assert_eq!(reply["error"]["code"], "value_rejected");
+                assert_eq!(reply["error"]["page"].as_str().unwrap().lines().next(), Some(&*format!("\"{shown}\"")));
+            }
         }
     }
 }
@@ -67,7 +67,7 @@ fn no_form_is_sent_with_a_field_that_has_lost_its_value(browser: Browser) {
     }
     page.show(&format!("{city}<input aria-label=Zip oninput='city.value = `Oslo`'>"));
     let error = page.act_err(json!({"steps": [set(&page, "City", "Lund"), set(&page, "Zip", "N-0150")]}));
-    assert_eq!(error["page"], "City = \"Oslo\"");
+    assert_contains(error["page"].as_str().unwrap(), "City = \"Oslo\"");
     assert!(page.site.requests("/sent").is_empty());
 }
 

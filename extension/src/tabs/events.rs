@@ -8,7 +8,7 @@ use tablane_shared::ids::TabId;
 use tablane_shared::urls;
 
 use super::navigation::{Event, FIREFOX_ABORT, Response};
-use super::{BlankOwner, DocumentKey, Listener, TABS, Top, debugger, downloads, entry, known, probe, remove};
+use super::{BlankOwner, DocumentKey, Listener, TABS, Tab, Top, debugger, downloads, entry, known, probe, remove};
 use crate::browser;
 use crate::browser::requests::{self, Progress, Request};
 use crate::context::{access, connection, secrets};
@@ -34,7 +34,7 @@ struct TargetCreated {
 }
 
 pub fn listen() {
-    on_navigation("webNavigation.onBeforeNavigate", |event| navigate(event.tab_id, Event::Began { url: event.url }));
+    on_navigation("webNavigation.onBeforeNavigate", began);
     on_navigation("webNavigation.onCommitted", committed);
     on_navigation("webNavigation.onErrorOccurred", failed);
     on_navigation("webNavigation.onHistoryStateUpdated", moved_within_document);
@@ -84,12 +84,24 @@ pub fn request(progress: Progress, request: Request) {
     else {
         return;
     };
+    // Chromium fetches a page ahead of time in just the same way, but announces only a navigation.
+    if is_page && !browser::is_firefox() {
+        let mut early = tab.update(|state| std::mem::take(&mut state.unannounced));
+        early.retain(|(_, earlier)| earlier.request_id == request.request_id);
+        if !tab.state().navigation.expects(&request.request_id, &request.url) {
+            early.push((progress, request));
+            return tab.update(|state| state.unannounced = early);
+        }
+        early.into_iter().for_each(|(progress, earlier)| note_request(&tab, progress, earlier));
+    }
+    note_request(&tab, progress, request);
+}
+
+fn note_request(tab: &Tab, progress: Progress, request: Request) {
+    let is_page = request.kind == requests::PAGE;
     tab.update(|state| {
         match progress {
-            Progress::Began
-                if is_page
-                    && (browser::is_firefox() || state.navigation.expects(&request.request_id, &request.url)) =>
-            {
+            Progress::Began if is_page => {
                 state.wants_credentials = false;
                 state.network.page_requested(&request);
             }
@@ -103,8 +115,6 @@ pub fn request(progress: Progress, request: Request) {
         let id = request.request_id.clone();
         match progress {
             _ if !is_page => {}
-            // Chromium fetches a page ahead of time in just the same way, but announces only a navigation.
-            Progress::Began if !browser::is_firefox() && !state.navigation.expects(&id, &request.url) => {}
             Progress::Began => state.navigation.apply(Event::Requested { id, url: request.url }),
             Progress::Challenged => state.wants_credentials = true,
             Progress::Answered => state.navigation.apply(Event::Answered { id, response: response_of(&request) }),
@@ -137,6 +147,15 @@ fn on_navigation(path: &'static str, handle: fn(FrameEvent)) {
 
 fn navigate(tab: TabId, event: Event) {
     entry(tab).update(|state| state.navigation.apply(event));
+}
+
+/// A new tab's first navigation may be announced after its request has begun.
+fn began(event: FrameEvent) {
+    let early = entry(event.tab_id).update(|state| std::mem::take(&mut state.unannounced));
+    navigate(event.tab_id, Event::Began { url: event.url });
+    if early.first().is_some_and(|(_, first)| first.time_stamp >= event.time_stamp) {
+        early.into_iter().for_each(|(progress, early)| request(progress, early));
+    }
 }
 
 fn committed(event: FrameEvent) {

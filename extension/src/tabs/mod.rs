@@ -30,6 +30,7 @@ pub use self::dialogs::Answering;
 pub use self::document::{BlankOwner, Document, DocumentKey, Frame, HeldReport, Pictured, Top};
 pub use self::events::listen;
 use self::navigation::Navigation;
+use crate::browser::requests::{Progress, Request};
 use crate::browser::time::{Deadline, Signal, first};
 use crate::browser::{self, Listener};
 use crate::context::{agents, connection, secrets};
@@ -64,6 +65,8 @@ pub struct TabState {
     pub wants_credentials: bool,
     pub blank_owner: BlankOwner,
     pub network: network::Log,
+    /// What has come of a request for a page that no navigation has been announced for.
+    unannounced: Vec<(Progress, Request)>,
     pub dialogs: dialogs::Dialogs,
     pub debugger: Attachment,
     /// The tab that the page opened last.

@@ -85,7 +85,8 @@ impl Navigation {
     /// Whether a request for a page is a navigation's.
     pub fn expects(&self, id: &str, url: &str) -> bool {
         urls::same_but_for_fragment(&self.announced, url)
-            || (self.is_pending() && (self.request.as_deref() == Some(id) || self.is_bound_for(url)))
+            || self.request.as_deref() == Some(id)
+            || (self.is_pending() && self.is_bound_for(url))
     }
 
     fn is_bound_for(&self, url: &str) -> bool {

@@ -157,6 +157,11 @@ impl Snapshot {
         self.find(id).map(|node| self.match_line(node))
     }
 
+    /// What the element that had this id in `before` shows now.
+    pub fn line_in_place_of(&self, before: &Self, id: NodeId) -> Option<String> {
+        self.line_of(self.id_at(before.page.dom.address(before.find(id)?))?)
+    }
+
     pub fn has(&self, id: NodeId) -> bool {
         self.find(id).is_some()
     }

@@ -44,7 +44,8 @@ pub async fn select(stage: &Stage<'_>, node: NodeId, wanted: &str, watch: &Watch
                 .call(ReadLink { handle: subject.handle })
                 .await?
                 .is_some_and(|link| !link.href.contains('#') && link.href.starts_with("http"));
-            if is_link || info.checked.is_some() || ["heading", "image", "slider", "file"].contains(&&*info.role) {
+            let commits = is_link || (info.sends_form && !info.has_popup);
+            if commits || info.checked.is_some() || ["heading", "image", "slider", "file"].contains(&&*info.role) {
                 return Err(wrong_kind("That element is not a list of options. Use click."));
             }
             return Ok(Some(Err(Expectation::of(&subject.frame, info, Wanted::Choices(Vec::new())))));

@@ -33,8 +33,9 @@ pub async fn failure(stage: &Stage<'_>, receipt: Receipt, mut error: ToolError) 
         return read::with_page_as_it_is(stage.call, stage.tab, error).await;
     }
     let Some(page) = stage.document.snapshot().filter(|_| is_seen && is_about_the_page) else { return error };
-    let own = node.filter(|_| error.page.is_none()).and_then(|node| page.line_of(node));
     let before = stage.document.reader.borrow().last_read(&stage.call.agent);
+    let in_its_place = |node| Some(format!("in its place: {}", page.line_in_place_of(before.as_ref()?, node)?));
+    let own = node.filter(|_| error.page.is_none()).and_then(|node| page.line_of(node).or_else(|| in_its_place(node)));
     let news = [receipt.problems, stage.tab.missed_notices(before.as_deref(), &page)].into_iter().flatten().flatten();
     let lines: Vec<String> = error
         .page

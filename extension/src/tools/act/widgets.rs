@@ -33,6 +33,8 @@ pub async fn set(stage: &Stage<'_>, node: NodeId, value: &str, chooses: bool, wa
     if field.checked.is_some() && !(chooses && role == "button") {
         let is_named = role == "radio" && fold(value.trim()) == fold(&info.name);
         return fields::check(stage, node, is_named || action::on_or_off(value)?).await;
+    } else if role == "button" && !info.has_popup && (info.sends_form || (!chooses && date.is_none())) {
+        return Err(fields::wrong_kind("That button takes no value. Use click, or select if it opens a list."));
     } else if ["slider", "spinbutton"].contains(&role) && field.tag != "input" {
         return step_to(stage, address, &info, value, watch).await;
     } else if let Some(cell) = info.cell.filter(|_| !is_input && !chooses && ["clickable", "text"].contains(&role)) {

@@ -22,6 +22,9 @@ pub struct NodeInfo {
     pub drawn_editor: Option<NodeId>,
     /// The cell of a grid that it is, or is in.
     pub cell: Option<Handle>,
+    /// It says that it opens a list, a menu or a dialog.
+    pub has_popup: bool,
+    pub sends_form: bool,
     pub is_secret: bool,
     /// It is a cell's editor, which closes when it loses the focus.
     pub is_in_grid: bool,
@@ -57,6 +60,9 @@ impl Structure {
                 .collect(),
             frame: dom.frame(node).key,
             claim: Claim { keyboard, ..claim },
+            has_popup: state.expanded.is_some() || dom.has(node, Key::AriaHasPopup) || dom.has(node, Key::AriaControls),
+            sends_form: dom.fact(node, Key::Type).map_or(dom.tag(node) == Tag::Button, |kind| kind == "submit")
+                && dom.ancestors(node).any(|up| dom.tag(up) == Tag::Form),
             is_secret: dom.subtree(node).take(20).any(|part| page.is_secret(part)),
             is_in_grid: dom
                 .ancestors(node)
