@@ -62,7 +62,7 @@ declare namespace Border {
   type OperatorState = { typedMsAgo: number, usedBeforeProbe: boolean, editors: Array<EditorState>, };
   type Packed = { numbers: string, strings: string, };
   type PageActivity = { leaves: boolean, opensTab: boolean, downloads: boolean, heldBack: boolean, linkToOpen: string, invalidField: Handle | null, url: string, animationMs: number, work: Work | null, mutations: number, hidden: boolean, };
-  type PageFacts = { leaving: boolean, lacksStyles: boolean, parsing: boolean, hasScripts: boolean, at: number, url: string, title: string, hidden: boolean, mutations: number, };
+  type PageFacts = { leaving: boolean, lacksStyles: boolean, lacksScripts: boolean, parsing: boolean, hasScripts: boolean, at: number, url: string, title: string, hidden: boolean, mutations: number, };
   type PasteInto = { handle: Handle, text: string, backspace: PlayedKey, };
   type Pending = { kind: PendingKind, inMs: number, };
   type PendingKind = "request" | "answer" | "timeout" | "interval" | "frame";

@@ -38,5 +38,8 @@ async function contentLoaded() {
   await afterContentLoad();
   const links = /** @type {NodeListOf<HTMLLinkElement>} */ (document.querySelectorAll("link[rel=stylesheet]"));
   const lacksStyles = [...links].some((link) => !link.sheet);
-  return { ...describePage(), leaving: askPage("leaving") === true, lacksStyles };
+  // Those from the browser's memory cause no request that the extension could see.
+  const isAwaited = (/** @type {HTMLScriptElement} */ script) => script.async && script.src.startsWith(`${origin}/`);
+  const lacksScripts = document.readyState !== "complete" && [...document.scripts].some(isAwaited);
+  return { ...describePage(), leaving: askPage("leaving") === true, lacksStyles, lacksScripts };
 }

@@ -7,7 +7,7 @@ let ownerTag = null;
 
 const describePage = () => ({
   leaving: false,
-  lacksStyles: false,
+  lacksStyles: false, lacksScripts: false,
   parsing: document.readyState === "loading",
   hasScripts: document.scripts.length > 0,
   at: Date.now(),

@@ -9,6 +9,8 @@ use super::frames::{Observed, OpenPage};
 use crate::browser::requests::FETCH;
 use crate::browser::time::Deadline;
 use crate::tabs::TabState;
+use crate::tabs::network::Entry;
+use tablane_shared::urls;
 
 /// How long the first look waits, and how long if the page shows little meanwhile.
 const LOAD_REQUESTS_MS: u32 = 1000;
@@ -58,6 +60,7 @@ pub struct Load<'a> {
     pub page: OpenPage<'a>,
     pub is_first: bool,
     pub lacks_styles: bool,
+    pub lacks_scripts: bool,
 }
 
 impl Load<'_> {
@@ -81,7 +84,7 @@ impl Load<'_> {
             true if has_work && looks_unfinished(&observed.snapshot) => {
                 (deadline.at_most(UNFINISHED_MS), deadline.at_most(UNFINISHED_MS / 2))
             }
-            true if self.is_fetching(&observed) => (for_requests, Deadline::after(0)),
+            true if self.is_fetching(&observed) || self.awaits_own_script() => (for_requests, Deadline::after(0)),
             _ => {
                 let is_leaving = self.page.tab.state().navigation.is_pending() && looks_unfinished(&observed.snapshot);
                 let loading = is_leaving || self.expects_more(&observed);
@@ -113,12 +116,20 @@ impl Load<'_> {
         self.page.tab.state().network.is_running(kinds, 0)
     }
 
+    /// Scripts of other sites count visits and bring adverts, and are not waited for.
+    fn awaits_own_script(&self) -> bool {
+        let is_own = |entry: &Entry| {
+            entry.is_running(&["script"]) && urls::origin_only(&entry.request.url) == urls::origin_only(&self.page.top.url)
+        };
+        self.lacks_scripts || self.page.tab.state().network.entries.iter().any(is_own)
+    }
+
     fn is_fetching(&self, observed: &Observed) -> bool {
         self.is_running(&[FETCH]) || observed.work.as_ref().is_some_and(Work::has_requests)
     }
 
     fn expects_more(&self, observed: &Observed) -> bool {
         let is_due = self.is_first && observed.work.as_ref().is_some_and(|work| work.has_timeout_within(SOON_MS));
-        is_due || self.is_fetching(observed) || !self.page.tab.state().loading_frames.is_empty()
+        (is_due && looks_unfinished(&observed.snapshot)) || self.is_fetching(observed) || !self.page.tab.state().loading_frames.is_empty()
     }
 }

@@ -176,7 +176,7 @@ async fn at_document(call: &Call, tab: &Rc<Tab>, top: Top, depth: Depth, deadlin
         probe.run(NextFrame {}).await?;
         observed = page.observe().await?;
     }
-    let load = Load { page, is_first, lacks_styles: facts.lacks_styles };
+    let load = Load { page, is_first, lacks_styles: facts.lacks_styles, lacks_scripts: facts.lacks_scripts };
     let (observed, loading) =
         if now() - top.arrived_at < YOUNG_MS { load.complete(observed, deadline).await? } else { (observed, false) };
     Ok(look(observed.page, Seen::Whole(observed.snapshot), loading))

@@ -78,12 +78,14 @@ impl Log {
 
     /// Whether a request of one of these kinds, begun after `serial`, still runs.
     pub fn is_running(&self, kinds: &[&str], serial: u32) -> bool {
-        let since = self.entries.iter().rev().take_while(|entry| entry.serial > serial);
-        since.filter(|entry| entry.request.duration_ms.is_none()).any(|entry| kinds.contains(&&*entry.request.kind))
+        self.entries.iter().rev().take_while(|entry| entry.serial > serial).any(|entry| entry.is_running(kinds))
     }
 }
 
 impl Entry {
+    pub fn is_running(&self, kinds: &[&str]) -> bool {
+        self.request.duration_ms.is_none() && kinds.contains(&&*self.request.kind)
+    }
     fn answered_at(&self) -> f64 {
         self.began_at + f64::from(self.request.duration_ms.unwrap_or_default())
     }
