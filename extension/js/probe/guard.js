@@ -7,6 +7,7 @@
  * @property {Event | null} event The latest one that was let through.
  * @property {boolean} isDisturbed Something other than those events has changed the page since the first.
  * @property {boolean} hasClicked
+ * @property {number} releasesLeft
  * @property {number} expires
  */
 /** @type {Border.Guard & Border.Witness & Watching | null} */
@@ -17,7 +18,7 @@ const GUARDED = [...PRESSES, "pointerup", "mouseup", "click", "auxclick", "conte
 /** @param {Border.Guard} rule */
 function startGuard(rule) {
   const unseen = { last: null, reaction: null, refused: false, delivered: false };
-  guard = { ...rule, ...unseen, place: "", words: undefined, event: null, isDisturbed: false, hasClicked: false, expires: performance.now() + 5000 };
+  guard = { ...rule, ...unseen, place: "", words: undefined, event: null, isDisturbed: false, hasClicked: false, releasesLeft: rule.times, expires: performance.now() + 5000 };
 }
 
 function endGuard() {
@@ -25,7 +26,9 @@ function endGuard() {
   // The page's handlers may have kept the event from coming back up to us.
   if (ended?.event instanceof MouseEvent && !ended.isDisturbed) noteReaction(ended.event);
   guard = null;
-  return ended && { last: ended.last, reaction: ended.reaction, refused: ended.refused, delivered: ended.delivered };
+  // No click comes of a press whose own handlers have moved the element in the tree, and none would for a person.
+  const delivered = Boolean(ended && (ended.delivered || (ended.releasesLeft === 0 && !ended.refused)));
+  return ended && { last: ended.last, reaction: ended.reaction, refused: ended.refused, delivered };
 }
 
 /** An observer hears of a change right after the listener that made it, while its event is still under way. */
@@ -39,7 +42,10 @@ const hitBy = (event) => (event instanceof MouseEvent ? elementAt(event.clientX,
 /** @param {Border.Claim | null} claim @param {Event} event */
 function reaches(claim, event) {
   const element = claim && claimed(claim);
-  return Boolean(element) && (relation(element, hitBy(event)) !== "other" || keyboards.get(element) === hitBy(event));
+  if (!element) return false;
+  // A click goes where the release went, whatever that has laid over it.
+  const followsRelease = event.type === "click" && relation(element, /** @type {Element} */ (event.composedPath()[0])) !== "other";
+  return followsRelease || relation(element, hitBy(event)) !== "other" || keyboards.get(element) === hitBy(event);
 }
 
 /** What the press itself has changed is no race, unless the element's row now says something else. @param {Event} event */
@@ -76,6 +82,7 @@ function checkEvent(event) {
   }
   [current.last, current.event] = [event.type, event];
   current.hasClicked ||= event.type === "click";
+  current.releasesLeft -= Number(event.type === "mouseup");
   current.delivered = event.type === current.until && --current.times === 0;
   if (PRESSES.includes(event.type) || event.type === "click") {
     for (const type of [event.type, "focusin", "focusout"]) addEventListener(type, () => guard === current && noteReaction(event), { once: true });

@@ -20,6 +20,12 @@ pub struct DrawnEditor {
 pub fn find(dom: &Dom, visibility: &mut [Visibility], roles: &mut [Role]) -> FxHashMap<Index, DrawnEditor> {
     let mut found = FxHashMap::default();
     for keyboard in dom.all() {
+        if roles[keyboard] == Role::Textbox && is_editable(dom, keyboard) {
+            let is_gutter = |&side: &Index| dom.is(side, Key::AriaHidden, "true");
+            for node in dom.child_elements(dom.parent(keyboard)).filter(is_gutter).flat_map(|side| dom.subtree(side)) {
+                visibility[node].seen &= !is_line_number(dom, node);
+            }
+        }
         if roles[keyboard] != Role::Textbox || !is_hidden_field(dom, visibility, keyboard) {
             continue;
         }

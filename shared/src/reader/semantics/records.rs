@@ -120,6 +120,7 @@ fn cards_in(page: &Page, parent: Index) -> Vec<Index> {
             && dom.end(child) > child + 2
             && matches!(dom.nodes[child].display, Display::Block | Display::InlineBlock | Display::Contents)
             && (!is_prose || last_button(page, child).is_some())
+            && !is_pane_of_an_app(page, child)
     };
     if dom.child_elements(parent).filter(may_be_card).nth(1).is_none() {
         return Vec::new();
@@ -144,6 +145,15 @@ fn cards_in(page: &Page, parent: Index) -> Vec<Index> {
         }
     }
     candidates.into_iter().filter(|&child| repeated_kinds.contains(&kind(child))).collect()
+}
+
+/// The panes of a split window are built alike too.
+fn is_pane_of_an_app(page: &Page, node: Index) -> bool {
+    let dom = &page.dom;
+    let is_furniture = |part| matches!(page.roles[part], Role::Main | Role::TabList | Role::Tree | Role::Menubar);
+    dom.rect(node).height > dom.frames[0].viewport.height * 0.6
+        && (matches!(dom.fact(node, Key::Position), Some("absolute" | "fixed"))
+            || dom.subtree(node).take(400).any(is_furniture))
 }
 
 fn last_button(page: &Page, root: Index) -> Option<Index> {

@@ -9,6 +9,8 @@ const LEAST_OPACITY: f32 = 0.05;
 const LEAST_FONT_SIZE: f32 = 3.5;
 /// A sliver thinner than this shows nothing.
 const LEAST_EXTENT: f32 = 2.5;
+/// What lies this far above all that scrolling reaches was put out of the way.
+const OFF_PAGE_BY: f32 = 500.0;
 /// How far a scrolling area is taken to go on. Its reported size leaves out content that is not laid out yet.
 const FAR: f32 = 1e9;
 /// Past this many box comparisons, faint text is judged by its ancestors' backgrounds alone.
@@ -128,7 +130,8 @@ fn judge_element(dom: &Dom, node: Index, outer: &Context) -> (Visibility, Contex
     }
     let rendered = inner.displayed && !dom.has(node, Key::Visibility);
     let seen = rendered && inner.opacity > LEAST_OPACITY && is_sizeable(rect.intersection(clip.reach));
-    let placed = outer.displayed && outer.opacity > LEAST_OPACITY && is_sizeable(outer.in_flow.reach);
+    let is_off_page = rect.bottom() < clip.reach.y - OFF_PAGE_BY;
+    let placed = outer.displayed && outer.opacity > LEAST_OPACITY && is_sizeable(outer.in_flow.reach) && !is_off_page;
     let visible =
         Visibility { rendered, placed, seen, in_view: seen && rect.overlaps(clip.window), ..Visibility::default() };
 
