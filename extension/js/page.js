@@ -13,6 +13,7 @@
   const { stringify, parse } = JSON;
   const now = performance.now.bind(performance);
   const clearTimer = clearTimeout.bind(window);
+  const isHidden = /** @type {any} */ (Object.getOwnPropertyDescriptor(Document.prototype, "hidden")).get.bind(document);
 
   /**
    * A proxy keeps the function's name, length and look.
@@ -111,7 +112,29 @@
   }
   wrap(window, "print", (original) => void (isAgents() ? withheld.push("print") : original.call(window)));
   // Editors ignore the selection of a page that lacks the focus.
-  wrap(Document.prototype, "hasFocus", (original, self) => original.call(self) || (document.hidden && isAgents()));
+  const hasFocus = document.hasFocus.bind(document);
+  // Apps put off their own updates while they are hidden.
+  for (const [name, shown] of /** @type {const} */ ([["hidden", false], ["visibilityState", "visible"]])) {
+    const property = /** @type {any} */ (Object.getOwnPropertyDescriptor(Document.prototype, name));
+    wrap(property, "get", (original, self) => (self === document && isAgents() ? shown : original.call(self)));
+    Reflect.defineProperty(Document.prototype, name, property);
+  }
+  wrap(Document.prototype, "hasFocus", (original, self) => original.call(self) || (isHidden() && isAgents()));
+  // Nor is such a page told when its own script moves the focus.
+  for (const name of ["focus", "blur"]) {
+    wrap(HTMLElement.prototype, name, (original, self, args) => {
+      const root = /** @type {Document} */ (/** @type {Node} */ (self)?.getRootNode?.() ?? document);
+      const before = root.activeElement;
+      original.apply(self, args);
+      const after = root.activeElement;
+      if (before === after || !isHidden() || hasFocus() || !isAgents()) return;
+      /** @param {Element | null} target @param {Element | null} other @param {string[]} types */
+      const tell = (target, other, types) => types.forEach((type, bubbles) => target !== document.body
+        && target?.dispatchEvent(new FocusEvent(type, { bubbles: bubbles > 0, composed: true, relatedTarget: other === document.body ? null : other })));
+      tell(before, after, ["blur", "focusout"]);
+      tell(after, before, ["focus", "focusin"]);
+    });
+  }
 
   // A person who takes the tab over answers their own dialogs.
   for (const type of ["pointerdown", "keydown"]) {
@@ -124,7 +147,7 @@
   let inBackground = false;
   let inOwnCallback = false;
   let threwInBackground = false;
-  /** The animation frames that a hidden page waits for. @type {Map<number, () => void>} */
+  /** The animation frames, by their negative ids, and the idle moments that a hidden page waits for. @type {Map<number, () => void>} */
   const heldFrames = new Map();
   const cancelFrame = cancelAnimationFrame.bind(window);
   let opened = 0;
@@ -144,7 +167,7 @@
       const run = (/** @type {unknown[]} */ ...args) => {
         inBackground = !(kind === "interval" ? pending.has(key) : pending.delete(key));
         inOwnCallback = !inBackground;
-        heldFrames.delete(key);
+        if (kind === "frame") heldFrames.delete(key);
         try {
           return callback.apply(window, args);
         } catch (error) {
@@ -157,15 +180,25 @@
       };
       const id = original.call(window, run, ...rest);
       const key = keyOf(id);
-      if (kind === "frame" && document.hidden) heldFrames.set(key, () => heldFrames.has(key) && (cancelFrame(id), run(now())));
+      if (kind === "frame" && isHidden()) heldFrames.set(key, () => heldFrames.has(key) && (cancelFrame(id), run(now())));
       if (isWatched()) {
         const runNow = () => pending.has(key) && (clearTimer(id), run(...rest.slice(1)));
         pending.set(key, { kind, due: now() + (Number(rest[0]) || 0), runNow });
       }
       return id;
     });
-    wrap(window, stop, (original, _, [id]) => (pending.delete(keyOf(id)), heldFrames.delete(keyOf(id)), original.call(window, id)));
+    wrap(window, stop, (original, _, [id]) => (pending.delete(keyOf(id)), kind === "frame" && heldFrames.delete(keyOf(id)), original.call(window, id)));
   }
+
+  const cancelIdle = cancelIdleCallback.bind(window);
+  wrap(window, "requestIdleCallback", (original, _, [callback, ...rest]) => {
+    const run = (/** @type {IdleDeadline} */ deadline) => (heldFrames.delete(id), callback(deadline));
+    const id = original.call(window, run, ...rest);
+    const shortly = (until = now() + 10) => ({ didTimeout: false, timeRemaining: () => Math.max(0, until - now()) });
+    if (isHidden()) heldFrames.set(id, () => heldFrames.has(id) && (cancelIdle(id), run(shortly())));
+    return id;
+  });
+  wrap(window, "cancelIdleCallback", (original, _, [id]) => (heldFrames.delete(id), original.call(window, id)));
 
   function beginRequest() {
     const key = {};

@@ -65,7 +65,7 @@ impl Target {
 /// A selector must be no way to guess, piece by piece, a value that a read would not show.
 pub fn check_selector(selector: &str) -> Result<(), &'static str> {
     const SHOWN: &[&str] =
-        &["class", "id", "name", "title", "alt", "placeholder", "aria-label", "role", "type", "data-testid"];
+        &["class", "id", "name", "title", "alt", "placeholder", "aria-label", "role", "style", "type", "data-testid"];
     let lower = selector.to_lowercase();
     let reaches_others = [":has(", "+", "~", " of ", ":host"].iter().any(|part| lower.contains(part));
     for test in lower.split('[').skip(1) {

@@ -12,6 +12,7 @@ mod grants;
 mod harness;
 mod identity;
 mod installing;
+mod libraries;
 mod logs;
 mod navigation_toolset;
 mod news;

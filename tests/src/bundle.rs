@@ -1,6 +1,7 @@
 //! Test pages that are built on the npm packages of `tests/package.json`.
 
 use std::io::Write;
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use crate::{Response, Site, tests_dir};
@@ -10,16 +11,23 @@ impl Site {
     /// package of `tests/package.json`, such as React, Vue or an editor.
     #[track_caller]
     pub fn app(&self, path: &str, html: &str, script: &str) -> String {
-        let bundle =
-            self.respond(&format!("{path}.js"), Response::new("text/javascript; charset=utf-8", bundle(script)));
-        self.page(path, &format!(r#"<body>{html}<script src="{bundle}"></script>"#))
+        let built = tempfile::tempdir().unwrap();
+        bundle(script, built.path());
+        let serve = |kind: &str, media_type: &str| {
+            let body = std::fs::read(built.path().join(format!("stdin.{kind}"))).ok()?;
+            Some(self.respond(&format!("{path}.{kind}"), Response::new(&format!("{media_type}; charset=utf-8"), body)))
+        };
+        let styles = serve("css", "text/css").map(|url| format!(r#"<link rel=stylesheet href="{url}">"#));
+        let (styles, script) = (styles.unwrap_or_default(), serve("js", "text/javascript").unwrap());
+        self.page(path, &format!(r#"{styles}<body>{html}<script src="{script}"></script>"#))
     }
 }
 
 #[track_caller]
-fn bundle(script: &str) -> Vec<u8> {
+fn bundle(script: &str, folder: &Path) {
     let mut esbuild = Command::new(tests_dir().join("node_modules/.bin/esbuild"));
     esbuild.args(["--bundle", "--minify", "--loader=jsx", "--jsx=automatic", "--log-level=error"]);
+    esbuild.args(["--loader:.ttf=dataurl", "--define:global=window"]).arg(format!("--outdir={}", folder.display()));
     // The build of Vue that compiles templates.
     esbuild.arg("--alias:vue=vue/dist/vue.esm-browser.prod.js").current_dir(tests_dir());
     let started = esbuild.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
@@ -27,5 +35,4 @@ fn bundle(script: &str) -> Vec<u8> {
     esbuild.stdin.take().unwrap().write_all(script.as_bytes()).unwrap();
     let output = esbuild.wait_with_output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    output.stdout
 }

@@ -110,6 +110,22 @@ impl Tab {
         self.agent.err("BrowserInteract", self.args(arguments))
     }
 
+    #[track_caller]
+    pub fn run(&self, script: &str) -> Value {
+        self.ok("BrowserRun", json!({"script": script}))
+    }
+
+    /// The error of a script that must stop.
+    #[track_caller]
+    pub fn run_err(&self, script: &str) -> Value {
+        self.agent.err("BrowserRun", self.args(json!({"script": script})))
+    }
+
+    #[track_caller]
+    pub fn title(&self) -> String {
+        self.read(json!({}))["title"].as_str().unwrap().to_owned()
+    }
+
     /// Finds a node and clicks it.
     #[track_caller]
     pub fn click(&self, role: &str, name: &str) -> Value {

@@ -23,8 +23,15 @@ function focusedElement() {
   return element;
 }
 
+/** A picker's input may lie hidden in its box, or under the words there. @param {Element} element */
+function boxAround(element) {
+  const holder = element.matches("input[role=combobox], input[type=range]") && element.parentElement;
+  const isItsOwn = (/** @type {Element | null} */ box) => box && box.clientHeight <= 64 && box.querySelectorAll("input, button, a, label").length === 1;
+  return holder ? [holder, holder.parentElement].filter(isItsOwn) : [];
+}
+
 /** A control is hit through its labels too. @param {any} element @returns {Element[]} */
-const surfacesOf = (element) => [element, ...(element.labels ?? [])];
+const surfacesOf = (element) => [element, ...boxAround(element), ...(element.labels ?? [])];
 
 /** @param {Element} element @param {Element | null} hit @param {number[]} innerControls @returns {Border.Relation} */
 function relation(element, hit, innerControls = []) {
@@ -126,10 +133,13 @@ async function scrollPane({ handle, sideways, pixels, viewports, sparesPage }) {
   const distance = pixels + viewports * (sideways ? pane.clientWidth : pane.clientHeight);
   // A list that has no scroll bar of the browser's moves for the wheel alone.
   const hasOwnBar = element ? pane === element : page.scrollHeight > page.clientHeight;
-  const [isWheeled, mutationsBefore] = [!hasOwnBar && turnWheel(element, sideways, pixels, viewports), mutationCount()];
-  if (isWheeled) await nextFrame();
-  else if (pane !== page || !sparesPage) pane.scrollBy({ [sideways ? "left" : "top"]: distance, behavior: "instant" });
-  const moved = before[0] !== pane.scrollLeft || before[1] !== pane.scrollTop || isWheeled === "changed" || (Boolean(isWheeled) && mutationCount() !== mutationsBefore);
+  const wheel = !hasOwnBar && turnWheel(element, sideways, pixels, viewports);
+  const mutationsBefore = mutationCount();
+  if (!hasOwnBar) await nextFrame().then(nextFrame);
+  // In Firefox, some lists answer the wheel without taking the event.
+  const isAnswered = wheel === "changed" || (mutationCount() !== mutationsBefore && (wheel || (sparesPage && pane === page)));
+  if (!wheel && (pane !== page || !sparesPage)) pane.scrollBy({ [sideways ? "left" : "top"]: distance, behavior: "instant" });
+  const moved = before[0] !== pane.scrollLeft || before[1] !== pane.scrollTop || isAnswered;
   // Scroll events wait for a frame, which a hidden tab never draws.
   if (moved && document.hidden) (pane === page ? document : pane).dispatchEvent(new Event("scroll", { bubbles: pane === page }));
   const [maxX, maxY] = [pane.scrollWidth - pane.clientWidth, pane.scrollHeight - pane.clientHeight];

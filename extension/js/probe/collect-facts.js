@@ -33,6 +33,7 @@ function reportPaint({ sheet, scrollers }, visit, style, display, tag) {
       if (other?.style?.position === "static" && other.style.backfaceVisibility === "hidden") reportFacing(sheet, other);
     }
   }
+  if (tag === "path" && !visit.inControl) reportEnds(sheet, visit, style);
   if (tag === "ol") sheet.fact(index, ":list-style", style.listStyleType, "decimal");
   sheet.fact(index, ":clip-path", clipPath, "none");
   sheet.fact(index, ":filter", filter, "none");
@@ -54,6 +55,15 @@ function reportPaint({ sheet, scrollers }, visit, style, display, tag) {
       `${scrollLeft} ${scrollTop} ${scrollWidth - clientWidth} ${scrollHeight - clientHeight}`,
     );
   }
+}
+
+/** Reports where a line that may be a diagram's wire begins and ends. @param {FactSheet} sheet @param {Visit} visit @param {CSSStyleDeclaration} style */
+function reportEnds(sheet, { index, element, box }, style) {
+  const isLine = element instanceof SVGPathElement && box && box.width + box.height > 30 && style.fill === "none";
+  const matrix = isLine && (element.getAttribute("d")?.length ?? 0) < 500 && element.getScreenCTM();
+  if (!matrix) return;
+  const ends = [0, element.getTotalLength()].map((length) => element.getPointAtLength(length).matrixTransform(matrix));
+  sheet.fact(index, ":ends", ends.map(({ x, y }) => `${x} ${y}`).join(" "));
 }
 
 /** A box that comes before the one that precedes it in the tree. @param {DOMRect} box @param {DOMRect} last */

@@ -165,7 +165,7 @@ class Collector {
       if (NEVER_RENDERED.has(tag) || (!displayed && this.visits.has(element) && !parent)) continue;
       const visit = this.element(element, tag, parent, displayed);
       if (this.visits.size > this.maxElements) return false;
-      if (!visit || CHILDLESS.has(tag)) continue;
+      if (!visit || CHILDLESS.has(tag) || (tag === "select" && displayed && !visit.style)) continue;
       const shadow = pushChildren(element, tag, pending);
       if (shadow) this.enterRoot(shadow);
       if (visit.style) reportGenerated(this, visit, tag);
@@ -190,7 +190,8 @@ class Collector {
     const style = displayed && !boxless ? getComputedStyle(element) : null;
     const display = style ? style.display : "none";
     if (style && display === "none") this.undisplayed.push(style);
-    if (style && display === "none" && tag !== "input") return null;
+    // A hidden list lends its label to the widget that stands for it.
+    if (style && display === "none" && tag !== "input" && tag !== "select") return null;
     const shown = display === "none" ? null : style;
     const box = shown ? domMethods.getBoundingClientRect.call(element) : undefined;
     const index = sheet.node(parent ? parent.index : -1, sheet.intern(tag), handleOf(element), box);

@@ -64,7 +64,7 @@ function fieldState({ handle }) {
     readOnly: field.readOnly === true || element.getAttribute("aria-readonly") === "true",
     multiple: field.multiple === true,
     hasDatalist: Boolean(field.list),
-    checked: /^(checkbox|radio)$/.test(field.type) ? field.checked : aria === null ? null : aria === "true",
+    checked: /^(checkbox|radio)$/.test(field.type) ? field.checked || (field.role === "switch" && aria === "true") : aria === null ? null : aria === "true",
     value: (field instanceof HTMLInputElement ? noteValue(field) : valueOf(field)).toWellFormed(),
     options: [...(field.options ?? [])].map((/** @type {HTMLOptionElement} */ option) => ({
       label: option.label.toWellFormed(),

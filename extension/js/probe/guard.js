@@ -6,6 +6,7 @@
  * @property {string | undefined} words What was under the pointer then.
  * @property {Event | null} event The latest one that was let through.
  * @property {boolean} isDisturbed Something other than those events has changed the page since the first.
+ * @property {string | null | undefined} expanded Its state then.
  * @property {boolean} hasClicked
  * @property {number} releasesLeft
  * @property {number} expires
@@ -18,7 +19,7 @@ const GUARDED = [...PRESSES, "pointerup", "mouseup", "click", "auxclick", "conte
 /** @param {Border.Guard} rule */
 function startGuard(rule) {
   const unseen = { last: null, reaction: null, refused: false, delivered: false };
-  guard = { ...rule, ...unseen, place: "", words: undefined, event: null, isDisturbed: false, hasClicked: false, releasesLeft: rule.times, expires: performance.now() + 5000 };
+  guard = { ...rule, ...unseen, place: "", words: undefined, expanded: undefined, event: null, isDisturbed: false, hasClicked: false, releasesLeft: rule.times, expires: performance.now() + 5000 };
 }
 
 function endGuard() {
@@ -26,9 +27,16 @@ function endGuard() {
   // The page's handlers may have kept the event from coming back up to us.
   if (ended?.event instanceof MouseEvent && !ended.isDisturbed) noteReaction(ended.event);
   guard = null;
-  // No click comes of a press whose own handlers have moved the element in the tree, and none would for a person.
-  const delivered = Boolean(ended && (ended.delivered || (ended.releasesLeft === 0 && !ended.refused)));
-  return ended && { last: ended.last, reaction: ended.reaction, refused: ended.refused, delivered };
+  return ended && { last: ended.last, reaction: ended.reaction, refused: ended.refused, delivered: ended.delivered || hasDoneItsWork(ended) };
+}
+
+/** Whether a press has done what it does for a person, though no click came of it. @param {Border.Guard & Border.Witness & Watching} press */
+function hasDoneItsWork({ claim, last, until, expanded, reaction, refused, releasesLeft }) {
+  const element = claim && elementOf(claim.handle);
+  // Its own handlers may have moved the element in the tree.
+  if (releasesLeft === 0 && !refused) return true;
+  if (!element || !last || until === "keydown" || reaction === "changed_a_field") return false;
+  return element.ariaExpanded !== expanded || (isTextField(element) && element === focusedElement());
 }
 
 /** An observer hears of a change right after the listener that made it, while its event is still under way. */
@@ -78,6 +86,7 @@ function checkEvent(event) {
     // The press takes the focus from one field and gives it to another, and either may then show its value another way.
     const refocused = [handleOf(focusedElement() ?? document.documentElement), current.claim.handle];
     current.claim.parts = current.claim.parts.filter((part) => part.isClose && !(part.source === "#value" && refocused.includes(part.handle)));
+    current.expanded = elementOf(current.claim.handle)?.ariaExpanded;
     [current.place, current.words] = [placeOf(current.claim), hitBy(event)?.textContent];
   }
   [current.last, current.event] = [event.type, event];

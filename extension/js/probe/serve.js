@@ -132,6 +132,7 @@ if (globalThis.tablaneProbe?.document === document) {
   typeObserver.observe(document, { subtree: true, attributeFilter: ["type"], attributeOldValue: true });
   for (const type of GUARDED) addEventListener(type, checkEvent, true);
   for (const type of ["focus", "focusin"]) addEventListener(type, (event) => guard?.last && (guard.event = event), true);
+  addEventListener("pointermove", (event) => event.isTrusted && markedAsHovered.length > 0 && markAsHovered(null), true);
   addEventListener("submit", holdForm, true);
   addEventListener("input", noteTyping, true);
   for (const type of ["change", "submit", "click", "keydown"]) addEventListener(type, reportTypedValues, true);

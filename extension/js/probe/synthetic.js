@@ -45,6 +45,7 @@ function moveMouse(target, init) {
     mouse.accepted = !fire(target, "dragover", drag);
     return;
   }
+  markAsHovered(target);
   const [left, entered] = [[...lineage(from)], [...lineage(target)].reverse()];
   for (const family of from === target ? [] : ["pointer", "mouse"]) {
     fire(from, `${family}out`, { ...init, relatedTarget: target });

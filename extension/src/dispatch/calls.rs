@@ -28,7 +28,8 @@ pub fn start(agent: AgentId, id: CallId, call: &RawValue) {
         let label = request.label();
         let stopped = async { stopped.await.ok().map(Err) };
         // A call whose agent is gone gets no reply: the ids may already mean another agent's call.
-        let Some(result) = first(stopped, async { Some(serve(&call, request).await) }).await else { return };
+        let served = first(serve(&call, request), tabs::keep_drawing(|| call.tab.get()));
+        let Some(result) = first(stopped, async { Some(served.await) }).await else { return };
         running::end(agent, id);
         let origin = call.origin();
         let result = result.map_err(|error: ToolError| ToolError {

@@ -3,6 +3,7 @@
 use tablane_shared::error::ToolResult;
 use tablane_shared::probe::Work;
 use tablane_shared::reader::{Readiness, looks_unfinished, readiness};
+use tablane_shared::urls;
 
 use super::activity::{self, Patience, SOON_MS, Stir};
 use super::frames::{Observed, OpenPage};
@@ -10,7 +11,6 @@ use crate::browser::requests::FETCH;
 use crate::browser::time::Deadline;
 use crate::tabs::TabState;
 use crate::tabs::network::Entry;
-use tablane_shared::urls;
 
 /// How long the first look waits, and how long if the page shows little meanwhile.
 const LOAD_REQUESTS_MS: u32 = 1000;
@@ -119,7 +119,8 @@ impl Load<'_> {
     /// Scripts of other sites count visits and bring adverts, and are not waited for.
     fn awaits_own_script(&self) -> bool {
         let is_own = |entry: &Entry| {
-            entry.is_running(&["script"]) && urls::origin_only(&entry.request.url) == urls::origin_only(&self.page.top.url)
+            entry.is_running(&["script"])
+                && urls::origin_only(&entry.request.url) == urls::origin_only(&self.page.top.url)
         };
         self.lacks_scripts || self.page.tab.state().network.entries.iter().any(is_own)
     }
@@ -130,6 +131,8 @@ impl Load<'_> {
 
     fn expects_more(&self, observed: &Observed) -> bool {
         let is_due = self.is_first && observed.work.as_ref().is_some_and(|work| work.has_timeout_within(SOON_MS));
-        (is_due && looks_unfinished(&observed.snapshot)) || self.is_fetching(observed) || !self.page.tab.state().loading_frames.is_empty()
+        (is_due && looks_unfinished(&observed.snapshot))
+            || self.is_fetching(observed)
+            || !self.page.tab.state().loading_frames.is_empty()
     }
 }

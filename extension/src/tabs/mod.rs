@@ -31,7 +31,7 @@ pub use self::document::{BlankOwner, Document, DocumentKey, Frame, HeldReport, P
 pub use self::events::listen;
 use self::navigation::Navigation;
 use crate::browser::requests::{Progress, Request};
-use crate::browser::time::{Deadline, Signal, first};
+use crate::browser::time::{Deadline, Signal, first, sleep};
 use crate::browser::{self, Listener};
 use crate::context::{agents, connection, secrets};
 use crate::tabs::probe::Probe;
@@ -224,4 +224,16 @@ impl Tab {
             self.update(|state| state.listeners = listeners);
         }
     }
+}
+
+/// Firefox runs no animation and no observer in a hidden tab, except for a moment after it is told to warm it up.
+pub async fn keep_drawing<T>(tab: impl Fn() -> Option<TabId>) -> T {
+    const WARM_FOR_MS: u32 = 100;
+    while browser::is_firefox() {
+        if let Some(tab) = tab().and_then(known).filter(|tab| !tab.state().probes.is_empty()) {
+            browser::send("tabs.warmup", json!([tab.id]));
+        }
+        sleep(WARM_FOR_MS).await;
+    }
+    std::future::pending().await
 }

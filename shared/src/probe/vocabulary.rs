@@ -79,7 +79,7 @@ named_enum! {
         Position ":position" Spaces ":spaces" TextShadow ":text-shadow" TextStroke ":text-stroke"
         TransitionDuration ":transition-duration" Visibility ":visibility" ZIndex ":z-index"
         Facing ":facing" FlexDirection ":flex-direction" ListStyle ":list-style" Order ":order"
-        Bold ":bold" Italic ":italic" Selection ":selection"
+        Bold ":bold" Italic ":italic" Selection ":selection" Ends ":ends"
 
         Checked ":checked" Control ":control" Inset ":inset" Invalid ":invalid" Mixed ":mixed" Modal ":modal"
         Plugin ":plugin" Scroll ":scroll" Masked ":masked" Value ":value" Window ":window"

@@ -14,6 +14,7 @@ use super::views::calendar::Calendar;
 use crate::ids::NodeId;
 use crate::probe::vocabulary::Key;
 use crate::target::{Purpose, Target};
+use crate::text::fold::{fold, holds_words};
 use crate::text::tokens::clip_to_tokens;
 use crate::text::words::collapsed;
 
@@ -120,6 +121,8 @@ impl Reader {
     pub fn offers(&mut self, snapshot: &Snapshot, list: Address, before: Option<&Snapshot>) -> Vec<Offer> {
         let (page, dom) = (&snapshot.page, &snapshot.page.dom);
         let options = dom.find(list.0, list.1).map(|own| snapshot.options_of(own, before)).unwrap_or_default();
+        let shown = snapshot.traces_of_choice(list, "").map(|traces| traces.words);
+        let marked = options.iter().filter(|&&option| dom.is(option, Key::AriaSelected, "true")).count();
         let offer = |(node, id): (Index, NodeId)| {
             let (state, texts) = (
                 state::of(page, node),
@@ -127,12 +130,26 @@ impl Reader {
             );
             let is_ticked_inside =
                 page.controls(node).any(|inner| page.roles[inner].is_checkable() && state::is_checked(page, inner));
-            // In a list that takes one choice, `aria-selected` often marks only the item under the pointer.
+            let label = snapshot.name(node).into_owned();
             let is_one_of_many = dom.ancestors(node).take(6).any(|up| dom.is(up, Key::AriaMultiselectable, "true"));
-            let is_chosen = state.checked == Some(true) || is_ticked_inside || (state.selected && is_one_of_many);
+            let is_in_popup =
+                snapshot.popups().iter().any(|&popup| dom.contains(popup, node) && !page.roles[popup].is_dialog());
+            // In a pop-up, `aria-selected` often marks only the item under the pointer, so the field's own words tell.
+            let is_marked = match shown.as_ref().filter(|_| is_in_popup) {
+                Some(words) if words.contains(&fold(&label)) => true,
+                Some(words) => {
+                    state.selected
+                        && (marked > 1
+                            || words
+                                .iter()
+                                .any(|words| words.contains(char::is_numeric) || holds_words(words, &fold(&label))))
+                }
+                None => state.selected,
+            };
+            let is_chosen = state.checked == Some(true) || is_ticked_inside || (is_marked && is_one_of_many);
             Offer {
                 id,
-                label: snapshot.name(node).into_owned(),
+                label,
                 parts: texts.map(|text| collapsed(dom.text(text))).collect(),
                 is_chosen,
                 is_disabled: state.disabled,

@@ -37,7 +37,7 @@ const MAX_CURSORS: usize = 64;
 const MAX_PAGED_SNAPSHOTS: usize = 12;
 const MAX_PAGED_NODES: usize = 1_000_000;
 const MAX_PARTS: usize = 200;
-const MISS_TOKENS: usize = 600;
+const MISS_TOKENS: usize = 300;
 const MAX_AGENTS: usize = 16;
 /// The room kept for the note about a cursor.
 const CURSOR_NOTE_TOKENS: usize = 20;
@@ -92,6 +92,7 @@ pub struct Reader {
     secret_fields: FxHashSet<Address>,
     /// With the reports that it was made from.
     latest: Option<(Rc<Snapshot>, FrameTree)>,
+    before_last_deed: Option<Rc<Snapshot>>,
     cursors: VecDeque<(String, Reading)>,
     cursors_made: u32,
     last_reads: VecDeque<(String, Rc<Snapshot>)>,
@@ -120,6 +121,7 @@ impl Reader {
     /// An agent is about to act on an element, or to set it to a value. What that changes is not held against it.
     pub fn note_deed(&mut self, element: Address, value: Option<String>) {
         self.ids.note_deed(Deed { element, value });
+        self.before_last_deed = self.latest.as_ref().map(|(snapshot, _)| snapshot.clone());
     }
 
     /// An agent waits for a text to go, so what takes its place is no surprise.
@@ -160,7 +162,7 @@ impl Reader {
         };
         let mut content = Content {
             barrier: barriers::barrier(snapshot),
-            loads_more: view != View::Changes && loading::loads_more(snapshot),
+            loads_more: view != View::Changes && !options.is_in_script && loading::loads_more(snapshot),
             heading_is_known: view == View::Changes
                 && before.as_ref().is_some_and(|before| before.heading() == snapshot.heading()),
             remark: loading::opaque_kind(snapshot)
@@ -210,15 +212,17 @@ impl Reader {
             view,
         };
         let budget = room(&content, &reading, options.max_tokens);
-        let is_ranked = view == View::Scene
+        let is_ranked = matches!(view, View::Scene | View::Changes)
             && query.is_none()
             && (root == ROOT && targeted.is_none() || root != ROOT && is_pane(&snapshot.page, root));
         let mut page = Outline::default();
-        let seen_chrome = options.seen_chrome.as_ref().filter(|_| is_ranked && root == ROOT);
+        let seen_chrome = options.seen_chrome.as_ref().filter(|_| is_ranked && root == ROOT && view == View::Scene);
         let familiar = seen_chrome.map(|seen| seen.borrow().familiar(snapshot)).unwrap_or_default();
         if is_ranked && (reading.remainder.tokens > budget || !familiar.is_empty()) && budget >= LEAST_RANKED_TOKENS {
             let budget = budget.min(room_beside_cursor(&content, options.max_tokens));
-            (page, reading.remainder) = ranking::first_page(snapshot, &reading.outline, root, budget, &familiar);
+            let before = self.before_last_deed.as_deref();
+            (page, reading.remainder) =
+                ranking::first_page(snapshot, &reading.outline, root, budget, &familiar, before);
         }
         if page.lines.is_empty() {
             page = reading.remainder.take(&reading.outline, budget);
@@ -252,7 +256,7 @@ impl Reader {
         self.last_reads.retain(|read| read.0 != agent);
         self.cursors.retain(|(_, reading)| reading.agent != agent);
         if self.is_unused() {
-            (self.latest, self.wordings) = (None, None);
+            (self.latest, self.wordings, self.before_last_deed) = (None, None, None);
         }
     }
 
@@ -294,8 +298,9 @@ impl Reader {
     ) -> Outline {
         let (dom, mut out) = (&snapshot.page.dom, Outline::default());
         if parts.is_empty() {
-            content.add_remark(Some("Nothing fits the target, so this is the whole page.".to_owned()));
-            return ranking::first_page(snapshot, snapshot.scene(), ROOT, options.max_tokens.min(MISS_TOKENS), &[]).0;
+            content.add_remark(Some("Nothing fits the target, so this is the page.".to_owned()));
+            let (budget, before) = (options.max_tokens.min(MISS_TOKENS), self.before_last_deed.as_deref());
+            return ranking::first_page(snapshot, snapshot.scene(), ROOT, budget, &[], before).0;
         }
         let style = if view == View::Text { Style::Article { urls: false } } else { Style::Scene };
         for (part, _) in parts.iter().take(MAX_PARTS) {

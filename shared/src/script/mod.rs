@@ -13,6 +13,7 @@ pub use self::parser::parse;
 pub use self::printer::Printer;
 use crate::calls::History;
 use crate::calls::action::Act;
+use crate::grants::Access;
 use crate::target::Target;
 
 pub const MOST_SCRIPT_STEPS: usize = 500;
@@ -25,6 +26,13 @@ pub struct Line {
     /// It is skipped if its target is not there.
     pub optional: bool,
     pub command: Command,
+}
+
+impl Line {
+    /// Whether it can change what a site holds.
+    pub fn acts(&self) -> bool {
+        matches!(&self.command, Command::Act(act) if act.needs() == Access::Act)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

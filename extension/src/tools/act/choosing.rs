@@ -179,6 +179,7 @@ impl<'a> List<'a> {
         let (stage, deadline) = (self.stage, Deadline::after(OPTIONS_COME_WITHIN_MS));
         let (mut may_open, mut may_type, mut is_settled, mut scrolls, mut unfiltered) =
             (true, true, true, 0, Vec::new());
+        let mut drawn = String::new();
         loop {
             let offers = self.offers();
             if !matches!(pick(&offers, label), Err(NoChoice::Unknown)) {
@@ -196,8 +197,13 @@ impl<'a> List<'a> {
                 fields::fill(stage, filter, label).await?;
             } else if is_loading && !deadline.passed() {
                 Stir::default().next(stage.tab, &self.field.frame.probe).await?;
-            } else if scrolls < MOST_SCROLLS && may_type && self.scroll(&offers, scrolls == 0).await? {
-                scrolls += 1;
+            } else if scrolls < MOST_SCROLLS
+                && may_type
+                && !offers.is_empty()
+                && (scrolls < 2 || drawn != labels(choices(&offers).iter()))
+            {
+                self.scroll(&offers[0], scrolls == 0).await?;
+                (scrolls, drawn) = (scrolls + 1, labels(choices(&offers).iter()));
             } else {
                 return Ok(if offers.len() > 1 || unfiltered.is_empty() { offers } else { unfiltered });
             }
@@ -216,16 +222,13 @@ impl<'a> List<'a> {
         }
     }
 
-    /// A long list draws only the options in view. False at its end.
-    async fn scroll(&self, offers: &[Offer], to_the_top: bool) -> ToolResult<bool> {
-        let Some(info) = offers.first().and_then(|offer| self.stage.document.reader.borrow().node_info(offer.id))
-        else {
-            return Ok(false);
-        };
+    /// A long list draws only the options in view.
+    async fn scroll(&self, offer: &Offer, to_the_top: bool) -> ToolResult<()> {
+        let Some(info) = self.stage.document.reader.borrow().node_info(offer.id) else { return Ok(()) };
         let (pixels, viewports) = if to_the_top { (-1e8, 0.0) } else { (0.0, 0.9) };
         let command =
             ScrollPane { handle: Some(info.claim.handle), sideways: false, pixels, viewports, spares_page: true };
-        Ok(self.field.frame.probe.call(command).await?.moved || to_the_top)
+        self.field.frame.probe.call(command).await.map(drop)
     }
 
     /// A list that takes several choices stays open, and may hand them over only as it closes.

@@ -18,7 +18,12 @@ pub async fn highlight(stage: &Stage<'_>, node: NodeId, words: &str, occurrence:
         if selects {
             probe.run(ScrollIntoView { claim: claim() }).await?;
         }
-        let ends = probe.call(FindWords { claim: claim(), words: words.clone(), occurrence, selects }).await?;
+        let find = || probe.call(FindWords { claim: claim(), words: words.clone(), occurrence, selects });
+        // An editor that gains the focus puts its own selection back.
+        if selects && find().await?.is_some() {
+            probe.run(NextFrame {}).await?;
+        }
+        let ends = find().await?;
         Ok(ends.map(|ends| (subject.clone(), info.drawn_editor, ends)))
     });
     let missed = || ErrorCode::ValueRejected.because("The page did not let those words be selected.");

@@ -16,6 +16,8 @@ use crate::page::frames::{Observed, OpenPage};
 use crate::tabs::Frame;
 use crate::tabs::debugger::Debugger;
 
+const FRESH_LINES_TOKENS: usize = 500;
+
 pub struct Stage<'a> {
     pub call: &'a Call,
     pub tab: &'a Rc<Tab>,
@@ -141,7 +143,7 @@ impl<'a> Stage<'a> {
     pub fn with_fresh_lines(&self, error: ToolError) -> ToolError {
         let options = ReadOptions {
             view: View::Changes,
-            max_tokens: FRESH_LINES_TOKENS * (1 + usize::from(self.plan.is_script())),
+            max_tokens: self.plan.after.max_tokens.map_or(FRESH_LINES_TOKENS, |most| most.min(FRESH_LINES_TOKENS)),
             ..ReadOptions::default()
         };
         let read = |snapshot| self.document.reader.borrow_mut().read(&snapshot, &self.call.agent, &options).ok();
@@ -151,8 +153,14 @@ impl<'a> Stage<'a> {
                 ToolError { message: format!("{} The page is as in your last reply.", error.message), ..error }
             }
             Some(content) => {
-                let lines =
-                    error.page.iter().map(ToString::to_string).chain([content.body.clone()]).chain(content.notes());
+                // An open menu has been shown already.
+                let told = error.page.as_deref().unwrap_or_default();
+                let is_news = |line: &&str| {
+                    !told.contains(line.trim_start_matches("+ "))
+                        || !told.starts_with("open: ") && !told.contains("\nopen: ")
+                };
+                let body = content.body.lines().filter(is_news).map(str::to_owned);
+                let lines = error.page.iter().map(ToString::to_string).chain(body).chain(content.notes());
                 let page = lines.collect::<Vec<_>>().join("\n");
                 error.with_page(page)
             }
@@ -160,4 +168,3 @@ impl<'a> Stage<'a> {
         }
     }
 }
-const FRESH_LINES_TOKENS: usize = 400;

@@ -33,7 +33,8 @@ type 'text' | press Control+s Enter | highlight 'words' (selects text)
 drag T to T | scroll T|down | upload T 'path' | dialog accept|dismiss (after the step that asks)
 wait [gone] T | read [T] | find 'words' | text | screenshot [marks] | help
 T is 'visible words or label', button:'Save', css:'.sel' or a node id; narrow it with `in 'row or section words'`, \
-`in dialog` or `nth 2`. ?step is optional. Returns the reads you ask for, else what changed. Example:
+`in dialog` or `nth 2`. ?step is optional. Returns alerts and the reads you ask for, else what changed. A step that passes was checked, \
+so end with a narrow find or nothing. Example:
 goto https://crm.example/login
 fill 'Email' 'ada@example.com'
 fill 'Password' 'secret' submit
@@ -45,6 +46,8 @@ find 'Varga'";
 
 /// A page that keeps reloading itself is given up.
 const MOST_RESTARTS: u32 = 10;
+/// After steps, a look at the whole page is mostly a check, and gets this much unless `maxTokens` says otherwise.
+const CHECK_TOKENS: usize = 450;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -98,6 +101,7 @@ pub async fn run(context: &Context, input: RunInput, lines: &[Line]) -> Outcome 
         openers: Vec::new(),
         ids_document: document_id.or_else(|| context.browsers.last_document(tab_id?)),
         tokens_left: max_tokens.unwrap_or(DEFAULT_MAX_TOKENS).min(context.browsers.most_tokens.unwrap_or(usize::MAX)),
+        has_budget: max_tokens.is_some(),
         outcome: Outcome::new(max_tokens.unwrap_or(DEFAULT_MAX_TOKENS)),
         done: 0,
     };
@@ -116,6 +120,7 @@ struct Run<'a> {
     openers: Vec<TabId>,
     ids_document: Option<DocumentId>,
     tokens_left: usize,
+    has_budget: bool,
     outcome: Outcome,
     done: usize,
 }
@@ -155,7 +160,7 @@ impl Run<'_> {
             let last = self.read(ReadSpec { mode: Mode::Changes, ..ReadSpec::default() }).await;
             last.unwrap_or_else(|error| self.outcome.remark(format!("The last page was not read: {}", error.message)));
         }
-        self.outcome.finish(self.lines.len());
+        self.outcome.finish(self.lines);
         Ok(())
     }
 
@@ -174,11 +179,19 @@ impl Run<'_> {
     /// The read that ends a script comes with its last step, which saves a look.
     fn read_after(&self, steps: usize, mode: Mode) -> ReadAfter {
         let is_last = self.done + steps == self.lines.len();
-        if is_last {
-            ReadAfter { read: Some(ModeOrNone::Mode(mode)), max_tokens: Some(self.share()), ..ReadAfter::NONE }
-        } else {
-            ReadAfter::NONE
-        }
+        let read = Some(ModeOrNone::Mode(mode)).filter(|_| is_last).or(ReadAfter::NONE.read);
+        ReadAfter { read, max_tokens: Some(self.share_for_page(self.done + steps)), ..ReadAfter::NONE }
+    }
+
+    /// The tokens for a look at the whole page after this many lines.
+    fn share_for_page(&self, lines: usize) -> usize {
+        let is_arrival = |line: &&Line| match &line.command {
+            Command::Act(act) => fills_a_secret(act),
+            command => matches!(command, Command::Goto(_)),
+        };
+        let since_arrival = self.lines[..lines].iter().rev().take_while(|line| !is_arrival(line));
+        let steps = since_arrival.filter(|line| line.acts());
+        if steps.count() > 1 && !self.has_budget { self.share().min(CHECK_TOKENS) } else { self.share() }
     }
 
     /// The tokens for the next read.
@@ -311,7 +324,11 @@ impl Run<'_> {
     }
 
     async fn read(&mut self, spec: ReadSpec) -> ToolResult<()> {
-        let spec = ReadSpec { max_tokens: Some(self.share()), ..spec };
+        let is_whole =
+            matches!(spec.mode, Mode::Scene | Mode::Changes) && spec.target.is_none() && spec.query.is_none();
+        let is_check = is_whole && spec.cursor.is_none();
+        let spec =
+            ReadSpec { max_tokens: Some(if is_check { self.share_for_page(self.done) } else { self.share() }), ..spec };
         match core::read(self.context.clone(), ReadInput { tab_id: self.tab()?, route: self.route, spec }).await {
             Ok(read) => self.tokens_left = self.tokens_left.saturating_sub(self.outcome.add_read(read)),
             // A read that merely fails does not stop the job.

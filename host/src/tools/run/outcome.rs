@@ -8,10 +8,9 @@ use serde_json::json;
 use tablane_shared::calls::render::{Render, Text};
 use tablane_shared::calls::{Answer, PageInfo, ReadResult, Receipt};
 use tablane_shared::error::ToolError;
-use tablane_shared::grants::Access;
 use tablane_shared::ids::TabId;
 use tablane_shared::json::to_data;
-use tablane_shared::script::{self, Line};
+use tablane_shared::script::Line;
 
 use crate::tools::Reply;
 use crate::tools::reply::take_what_is_not_data;
@@ -88,21 +87,19 @@ impl Outcome {
         tokens
     }
 
-    pub(super) fn finish(&mut self, steps: usize) {
-        (self.result.receipt.steps_done, self.result.receipt.next_dialog) = (Some(steps as u32), None);
+    pub(super) fn finish(&mut self, done: &[Line]) {
+        (self.result.receipt.steps_done, self.result.receipt.next_dialog) = (Some(done.len() as u32), None);
+        self.has_acted = done.iter().any(Line::acts);
     }
 
     pub(super) fn stop(&mut self, error: ToolError, lines: &[Line], done: usize, tab: Option<TabId>) {
-        self.finish(done);
+        self.finish(&lines[..done]);
         let line = lines[done.min(lines.len() - 1)].number;
         let place = match done {
             _ if done == lines.len() => "After the last line".to_owned(),
             0 => format!("Line {line}"),
             _ => format!("Line {line} (the steps before it were done)"),
         };
-        self.has_acted = lines[..done]
-            .iter()
-            .any(|line| matches!(&line.command, script::Command::Act(act) if act.needs() == Access::Act));
         let message = format!("{place}: {}", error.message);
         (self.failure, self.tab) = (Some((ToolError { message, steps_done: None, retry: None, ..error }, line)), tab);
     }
@@ -112,13 +109,18 @@ impl Outcome {
         let mut texts: Vec<Text> = Vec::new();
         let mut last_page = None;
         for read in reads {
-            let mut text = read.render(self.budget);
+            let mut text = ReadResult {
+                redirected_from: read.redirected_from.clone().filter(|_| !self.has_acted),
+                ..read.clone()
+            }
+            .render(self.budget);
             let is_same_page = last_page.replace((&read.page.document_id, &read.page.url))
                 == Some((&read.page.document_id, &read.page.url));
             text.page.drain(..usize::from(is_same_page && !read.content.heading_is_known));
             match texts.last_mut().filter(|last| is_same_page && last.tail.is_empty() && read.screenshot.is_none()) {
                 Some(last) => {
-                    (last.tail, ()) = (text.tail, last.page.extend(["---".to_owned()].into_iter().chain(text.page)))
+                    last.page.extend(["---".to_owned()].into_iter().chain(text.page));
+                    last.tail = text.tail;
                 }
                 None => texts.push(text),
             }

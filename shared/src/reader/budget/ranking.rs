@@ -20,6 +20,10 @@ const SURROUNDINGS_SHARE: usize = 15;
 /// For what stands between the title and the main content: a price and a button, or the question before the answers.
 const LEAD_IN_SHARE: usize = 20;
 const CHROME_SHARE: usize = 10;
+/// Of a budget under [`SMALL_BUDGET`], for alerts and what the last step changed, and then for fields.
+const NEWS_SHARE: usize = 40;
+const SMALL_BUDGET: usize = 1000;
+const LEAST_TOOLS: usize = 4;
 const MAX_FOLD_NAME_BYTES: usize = 40;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -30,6 +34,8 @@ enum Zone {
     /// Neither main content nor known to be chrome.
     Surroundings,
     Chrome,
+    /// A row of icons.
+    Tools,
     /// Chrome that the agent was shown on the site's last page.
     Familiar,
 }
@@ -49,13 +55,14 @@ struct Selection<'a> {
 }
 
 /// Returns the first page and what it leaves, the main content first.
-/// The `familiar` regions are folded whatever the budget.
+/// The `familiar` regions are folded whatever the budget. `before` is the page before the agent's last step.
 pub fn first_page(
     snapshot: &Snapshot,
     outline: &Outline,
     root: Index,
     budget: usize,
     familiar: &[Index],
+    before: Option<&Snapshot>,
 ) -> (Outline, Remainder) {
     let (page, lines) = (&snapshot.page, &outline.lines);
     let share = |percent: usize| budget * percent / 100;
@@ -83,6 +90,19 @@ pub fn first_page(
     selection.take(of(Zone::Modal), share(MODAL_SHARE));
     let last_in_modal = of(Zone::Modal).rev().take(4);
     selection.take(last_in_modal, share(CHROME_SHARE));
+    if budget < SMALL_BUDGET {
+        let is_announced = |&line: &usize| {
+            let mut around = page.dom.ancestors(lines[line].node).take(5).chain([lines[line].node]);
+            around.any(|up| matches!(page.roles[up], Role::Alert | Role::Status))
+        };
+        let is_new = |&line: &usize| {
+            let mut marks = outline.marks_in(lines[line].span).iter();
+            before.is_some_and(|before| marks.any(|mark| snapshot.was_not_in(before, mark.node)))
+        };
+        let content = || (0..lines.len()).filter(is_content);
+        selection.take(content().filter(is_announced).chain(content().filter(is_new)), share(NEWS_SHARE));
+        selection.take(content().filter(|&line| lines[line].in_view).filter(has_field), share(NEWS_SHARE));
+    }
     selection.take(in_view(Zone::Chrome).filter(has_field), share(CHROME_SHARE) / 2);
     // Content that fits whole loses no row to navigation.
     if of(Zone::Main).map(|line| lines[line].tokens as usize).sum::<usize>() <= selection.budget {
@@ -101,7 +121,7 @@ pub fn first_page(
     selection.take(of(Zone::Main).filter(|&line| line >= start), budget);
     selection.take(of(Zone::Surroundings).filter(|&line| line >= start), budget);
     selection.take((0..start).rev().filter(is_content), budget);
-    selection.take(of(Zone::Modal).chain(in_view(Zone::Chrome)), budget);
+    selection.take(of(Zone::Modal).chain(in_view(Zone::Tools)).chain(in_view(Zone::Chrome)), budget);
     selection.unfold_small_regions();
 
     selection.budget += share(FOLDS_SHARE);
@@ -112,6 +132,7 @@ pub fn first_page(
         .chain(ahead)
         .chain(behind)
         .chain(of(Zone::Surroundings))
+        .chain(of(Zone::Tools))
         .chain(of(Zone::Chrome))
         .chain(of(Zone::Familiar));
     (shown, Remainder::new(order.filter_map(unshown)))
@@ -161,7 +182,13 @@ fn entries(snapshot: &Snapshot, outline: &Outline, root: Index, familiar: &[Inde
         };
     }
     let entry = |line: &Line| {
-        let (zone, region) = places[line.node];
+        let (mut zone, region) = places[line.node];
+        let (page, marks) = (&snapshot.page, outline.marks_in(line.span));
+        let is_icon = |node: Index| page.totals[node].text == 0 && matches!(page.roles[node], Role::Button | Role::Tab);
+        let icons = marks.iter().filter(|mark| is_icon(mark.node)).count();
+        if matches!(zone, Zone::Main | Zone::Surroundings) && icons >= LEAST_TOOLS && icons * 4 >= marks.len() * 3 {
+            zone = Zone::Tools;
+        }
         Entry { zone, region, shown: None, unshown: Some(Passage { span: line.span, tokens: line.tokens }) }
     };
     outline.lines.iter().map(entry).collect()

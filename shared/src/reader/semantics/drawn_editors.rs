@@ -43,7 +43,10 @@ pub fn find(dom: &Dom, visibility: &mut [Visibility], roles: &mut [Role]) -> FxH
         };
         let surface = dom.ancestors(lines).take_while(|&up| !dom.contains(up, keyboard)).last().unwrap_or(lines);
         for node in dom.subtree(holder) {
-            if roles[node].is_inferred() || (roles[node] == Role::Textbox && is_hidden_field(dom, visibility, node)) {
+            if roles[node].is_inferred()
+                || roles[node] == Role::Canvas
+                || (roles[node] == Role::Textbox && is_hidden_field(dom, visibility, node))
+            {
                 roles[node] = Role::Generic;
             }
             visibility[node].seen &= !is_line_number(dom, node);
@@ -60,7 +63,10 @@ fn is_hidden_field(dom: &Dom, visibility: &[Visibility], node: Index) -> bool {
 }
 
 fn line_of(dom: &Dom, text: Index) -> Index {
-    dom.ancestors(text).find(|&up| dom.nodes[up].display == Display::Block).unwrap_or(text)
+    let block = dom.ancestors(text).find(|&up| dom.nodes[up].display == Display::Block).unwrap_or(text);
+    let is_as_high = |&up: &Index| (dom.rect(up).height - dom.rect(block).height).abs() < 4.0;
+    // A line's words may lie in a box of their own width.
+    Some(dom.parent(block)).filter(|up| is_as_high(up) && dom.child_elements(*up).count() == 1).unwrap_or(block)
 }
 
 fn is_line_number(dom: &Dom, node: Index) -> bool {

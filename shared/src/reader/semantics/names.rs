@@ -34,6 +34,8 @@ pub fn control_name(page: &Page, records: &Records, node: Index) -> (String, Sou
     let goes_by_looks = page.roles[node].is_inferred() && page.totals[node].text > 0 && !has_aria_name(&page.dom, node);
     let name = if let Some(editor) = page.drawn_editors.get(&node) {
         accessible_name(page, editor.keyboard)
+    } else if let Some(&label) = page.lent_labels.get(&node) {
+        shortened(page.visible_text(label, MAX_NAME_BYTES), MAX_NAME_BYTES)
     } else if goes_by_looks {
         shortened(page.visible_text(node, MAX_NAME_BYTES), MAX_NAME_BYTES)
     } else {
@@ -259,7 +261,7 @@ fn nearby_text(page: &Page, records: &Records, field: Index) -> Option<(Index, S
 /// A port is known by the side of its node that it is on.
 fn port_name(page: &Page, port: Index) -> String {
     let (dom, own) = (&page.dom, page.dom.rect(port));
-    let owner = dom.ancestors(port).take(4).find(|&up| page.totals[up].text > 0).map_or(own, |up| dom.rect(up));
+    let owner = super::wires::owner(page, port).map_or(own, |up| dom.rect(up));
     let across = (own.x + own.width / 2.0 - owner.x) / owner.width - 0.5;
     let down = (own.y + own.height / 2.0 - owner.y) / owner.height - 0.5;
     let sides = if across.abs() > down.abs() { [("left", "right", across)] } else { [("top", "bottom", down)] };
@@ -308,8 +310,8 @@ fn icon_name(page: &Page, node: Index) -> Option<String> {
         &["solid", "regular", "light", "brands", "fw", "lg", "sm", "xs", "svg", "ui", "btn", "button"];
     let is_in = |list: &[&str], word: &str| list.iter().any(|entry| entry.eq_ignore_ascii_case(word));
     let meaning = |token: &str| {
-        let words =
-            identifier_words(token).filter(|word| word.len() > 1 && !is_in(FAMILIES, word) && !is_in(STYLES, word));
+        let words = identifier_words(token)
+            .filter(|word| (word.len() > 2 || *word == "up") && !is_in(FAMILIES, word) && !is_in(STYLES, word));
         Some(words.collect::<Vec<_>>().join(" ")).filter(|name| !name.is_empty())
     };
     if page.dom.tag(node) == Tag::Use {
@@ -329,6 +331,7 @@ fn last_url_word(url: &str) -> Option<String> {
 fn readable(identifier: &str) -> Option<String> {
     let words: Vec<_> = identifier_words(identifier).take(5).collect();
     let letters: usize = words.iter().map(|word| word.len()).sum();
-    let is_wordy = identifier.len() == 1 || letters >= words.len() * 3;
+    let is_wordy =
+        identifier.len() == 1 || (letters >= words.len() * 3 && words.last().is_some_and(|word| word.len() > 1));
     (letters > 0 && is_wordy).then(|| words.join(" "))
 }

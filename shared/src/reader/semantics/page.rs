@@ -6,7 +6,7 @@ use super::drawn_editors::{self, DrawnEditor};
 use super::roles::{self, Role};
 use super::tables::RowSpans;
 use super::visibility::{self, Visibility};
-use super::{occlusion, typography};
+use super::{occlusion, pickers, typography};
 use crate::probe::vocabulary::{Key, Tag};
 use crate::reader::tree::dom::{Display, Dom, Index};
 use crate::reader::tree::facts::FrameTree;
@@ -29,6 +29,10 @@ pub struct Page {
     pub totals: Vec<Totals>,
     /// Each field's `label` elements.
     pub labels: FxHashMap<Index, Vec<Index>>,
+    /// The label that a widget has from the hidden field that it stands for.
+    pub lent_labels: FxHashMap<Index, Index>,
+    /// From port to port.
+    pub wires: Vec<(Index, Index)>,
     pub row_spans: RowSpans,
     /// By their surfaces.
     pub drawn_editors: FxHashMap<Index, DrawnEditor>,
@@ -49,12 +53,15 @@ impl Page {
         let (row_spans, struck) = (RowSpans::find(&dom), typography::struck(&dom));
         let mut roles = roles::assign(&dom, &visibility);
         let drawn_editors = drawn_editors::find(&dom, &mut visibility, &mut roles);
+        pickers::merge(&dom, &visibility, &mut roles);
         let mut labels = FxHashMap::<_, Vec<_>>::default();
         for label in dom.all().filter(|&node| dom.has(node, Key::Control)) {
             dom.references(label, Key::Control).for_each(|field| labels.entry(field).or_default().push(label));
         }
         let (totals, usable) = (vec![Totals::default(); dom.nodes.len()], vec![false; dom.nodes.len()]);
         let mut page = Self {
+            wires: Vec::new(),
+            lent_labels: pickers::lent_labels(&dom, &visibility, &roles, &labels),
             dom,
             visibility,
             roles,
@@ -67,6 +74,7 @@ impl Page {
             usable,
         };
         page.weigh();
+        page.wires = super::wires::find(&page);
         page
     }
 
@@ -106,6 +114,7 @@ impl Page {
             // The probe may come upon a hidden input twice, when a name needs the elements around it.
             Tag::Input if role == Role::File => self.dom.find(frame, handle) == Some(node),
             Tag::Area => visible.placed,
+            Tag::Input if pickers::is_boxed_input(&self.dom, &self.visibility, &self.roles, node) => true,
             Tag::Input if is_overlay => {
                 // A code is often typed into one transparent field over a row of boxes.
                 let takes_code = self.dom.has(node, Key::Autocomplete) && self.dom.has(node, Key::Maxlength);

@@ -265,7 +265,7 @@ fn infer_controls(dom: &Dom, visibility: &[Visibility], settings: &[Setting], ro
             && !outer.in_control
             && !dom.has(node, Key::Control)
             && !matches!(dom.tag(node), Tag::Html | Tag::Body | Tag::Iframe | Tag::Frame | Tag::Form | Tag::Main);
-        if is_candidate && parent != ROOT {
+        if is_candidate && parent != ROOT && !is_divider(dom, node) {
             let only_wraps_control = holds_control && dom.rect(next_control).area() > dom.rect(node).area() * 0.7;
             let points = settings[node].has_pointer && (!outer.has_pointer || is_item_of_pointing_list(dom, node));
             let listens = dom.has(node, Key::OnClick) || dom.has(node, Key::OnMouseDown);
@@ -290,6 +290,14 @@ fn infer_controls(dom: &Dom, visibility: &[Visibility], settings: &[Setting], ro
             next_control = node;
         }
     }
+}
+
+/// The empty line between two panes, or between the groups of a menu.
+fn is_divider(dom: &Dom, node: Index) -> bool {
+    let rect = dom.rect(node);
+    let is_line = rect.width.min(rect.height) <= 12.0 && rect.width.max(rect.height) >= 150.0;
+    let is_empty = dom.subtree(node).take(12).all(|part| dom.text(part).trim().is_empty()) && dom.end(node) < node + 12;
+    is_line && is_empty && !has_author_name(dom, node) && !dom.is(node, Key::Cursor, "pointer")
 }
 
 /// The small shape on a diagram's node that a wire is drawn from.

@@ -39,7 +39,10 @@ pub fn judge(page: &Page, records: &Records, earlier: &FxHashSet<Address>) -> (F
         let identifiers = identifiers.map(|identifier| identifier_words(identifier).collect::<Vec<_>>().join(" "));
         let hints = [Key::Placeholder, Key::Title].into_iter().filter_map(|key| dom.fact(node, key)).map(str::to_owned);
         let names: Vec<String> = identifiers.chain(hints).chain([name.clone()]).collect();
-        let purpose = dom.fact(node, Key::Autocomplete).unwrap_or_default().to_ascii_lowercase();
+        // Pickers call themselves a new password to keep the browser's own suggestions away.
+        let is_a_ruse = |purpose: &&str| *purpose == "new-password" && dom.is(node, Key::Role, "combobox");
+        let purpose = dom.fact(node, Key::Autocomplete).filter(|purpose| !is_a_ruse(purpose));
+        let purpose = purpose.unwrap_or_default().to_ascii_lowercase();
         // Prose is not a secret because its label speaks of one.
         let is_one_line = dom.tag(node) == Tag::Input || !value.contains(char::is_whitespace);
         let is_card = is_card_number(value)

@@ -80,10 +80,11 @@ impl Resolver<'_> {
                     .into_iter()
                     .flatten()
                     .filter_map(|&(frame, handle)| dom.find(frame, handle));
-                nodes.map(|node| structure.surface_of(node)).filter(is_shown).map(exactly).collect()
+                let shown = nodes.map(|node| structure.surface_of(node)).filter(is_shown);
+                shown.flat_map(|node| structure.fields_meant_by(node, purpose)).map(exactly).collect()
             }
             What::Words(_) if purpose == Purpose::Highlight => self.holding_words(target).map(exactly).collect(),
-            What::Words(words) => self.called(&plain(words), purpose),
+            What::Words(words) => self.called(&plain(words), purpose, target.role.is_some()),
         };
         if let Some(role) = &target.role {
             let has_role = structure.role_test(role);
@@ -121,7 +122,7 @@ impl Resolver<'_> {
         ranked
     }
 
-    fn called(&self, wanted: &str, purpose: Purpose) -> Vec<(Index, Fit, Origin)> {
+    fn called(&self, wanted: &str, purpose: Purpose, has_role: bool) -> Vec<(Index, Fit, Origin)> {
         let (structure, page, dom) = (self.structure, &self.structure.page, &self.structure.page.dom);
         let mut found = Vec::new();
         for wording in &self.wordings.0 {
@@ -135,7 +136,7 @@ impl Resolver<'_> {
                 })
             };
             match (purpose, origin) {
-                (Purpose::Wait, Origin::Holder | Origin::Hidden) if fit > Fit::Part => {}
+                (Purpose::Wait, Origin::Holder | Origin::Hidden) if fit > Fit::Part && !has_role => {}
                 (Purpose::Fill | Purpose::Select | Purpose::Check | Purpose::Upload, Origin::Text | Origin::Holder) => {
                     let suits = |field| {
                         structure
@@ -156,6 +157,10 @@ impl Resolver<'_> {
                 }
                 // What a field holds is no name to set it by, unless it is all that a picker shows.
                 (Purpose::Fill | Purpose::Select, Origin::Value) if fit > Fit::Part => {}
+                // A search field repeats the words that its results are meant by.
+                (Purpose::Click, Origin::Value) if dom.tag(node) == Tag::Input && fit <= Fit::Part => {
+                    found.push((node, Fit::Words, origin));
+                }
                 (Purpose::Click, Origin::Value) if fit > Fit::Part && page.is_editor(node) => {}
                 (Purpose::Click | Purpose::See, Origin::Text) if is_in_control() => {}
                 _ => found.push((node, fit, origin)),

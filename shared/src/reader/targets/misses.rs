@@ -5,7 +5,7 @@ use super::wordings::{Origin, plain};
 use crate::reader::tree::dom::{Index, ROOT};
 use crate::target::{Purpose, Target, What};
 
-const MOST_NEAR: usize = 8;
+const MOST_NEAR: usize = 5;
 
 impl Resolver<'_> {
     /// The elements that may have been meant.

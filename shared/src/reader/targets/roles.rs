@@ -23,6 +23,17 @@ impl Structure {
         }
     }
 
+    /// The fields in a box or a frame that suit a step best, if the box itself does not suit it.
+    pub(super) fn fields_meant_by(&self, holder: Index, purpose: Purpose) -> Vec<Index> {
+        let rank = |node| self.suitability(node, purpose).filter(|rank| *rank <= 1);
+        let sets = matches!(purpose, Purpose::Fill | Purpose::Select | Purpose::Check) && rank(holder).is_none();
+        let inner = || self.page.controls(holder).filter(|_| sets);
+        match inner().filter_map(rank).min() {
+            Some(best) => inner().filter(|&field| rank(field) == Some(best)).collect(),
+            None => vec![holder],
+        }
+    }
+
     /// How well a node suits a step: the lower the better, and `None` if not at all.
     pub(super) fn suitability(&self, node: Index, purpose: Purpose) -> Option<u8> {
         let (page, dom, role) = (&self.page, &self.page.dom, self.page.roles[node]);
@@ -39,9 +50,7 @@ impl Structure {
         match purpose {
             Purpose::Fill | Purpose::Select if role == Role::File => None,
             Purpose::Fill
-                if is_typed
-                    || (role == Role::Combobox && dom.has(node, Key::Value))
-                    || dom.tag(node) == Tag::Input && role == Role::Combobox =>
+                if is_typed || (role == Role::Combobox && matches!(dom.tag(node), Tag::Input | Tag::Textarea)) =>
             {
                 Some(0)
             }

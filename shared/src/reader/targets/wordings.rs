@@ -127,6 +127,7 @@ impl Wordings {
             .into_iter()
             .flatten()
             .copied()
+            .chain(page.lent_labels.get(&node).copied())
             .chain(dom.references(node, Key::LabelledBy));
         for label in lenders.filter(|&label| label != node) {
             let texts: Vec<_> = page.own_texts(label);

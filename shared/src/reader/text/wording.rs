@@ -7,11 +7,11 @@ use super::outline::{quoted, url_detail};
 use crate::probe::vocabulary::{Key, Tag};
 use crate::reader::regions::layout::is_pane;
 use crate::reader::regions::structure::Structure;
-use crate::reader::semantics::editors;
 use crate::reader::semantics::names::accessible_name;
 use crate::reader::semantics::page::Page;
 use crate::reader::semantics::roles::{Role, has_aria_name};
 use crate::reader::semantics::state::{self, option_label};
+use crate::reader::semantics::{editors, wires};
 use crate::reader::tree::dom::{Embedded, Index};
 use crate::text::words::{collapsed, shortened};
 
@@ -117,6 +117,10 @@ pub fn control_details(structure: &Structure, node: Index) -> String {
         {
             let _ = write!(details, " {format}={}", quoted(&shortened(runs.join("|"), MAX_FORMAT_BYTES)));
         }
+    }
+    let wired = page.wires.iter().filter(|(from, _)| *from == node).filter_map(|&(_, to)| wires::owner(page, to));
+    for owner in wired {
+        let _ = write!(details, " wired={}", quoted(&page.visible_text(owner, 60)));
     }
     if dom.tag(node) == Tag::Select {
         push_options(&mut details, structure, node);

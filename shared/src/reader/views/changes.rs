@@ -13,7 +13,7 @@ use crate::text::markers::escape_line;
 use crate::text::words::{has_words, shortened};
 
 const ADDED: &str = "+ ";
-const MAX_GONE_LINES: usize = 12;
+const MAX_GONE_LINES: usize = 6;
 const MAX_GONE_BYTES: usize = 100;
 /// A change is major from this many tokens, or from a third of the page.
 const MAJOR_TOKENS: usize = 300;

@@ -71,10 +71,13 @@ impl Snapshot {
         let is_lifted = |up: Index| {
             matches!(dom.fact(up, Key::Position), Some("absolute" | "fixed")) && self.was_not_in(before, up)
         };
+        // A chip that appears in the field or beside it is no option.
         let is_near = |node| {
-            dom.ancestors(own)
-                .take(2)
-                .any(|up| dom.tag(up) != Tag::Body && dom.rect(up).height < 500.0 && dom.contains(up, node))
+            dom.rect(node).y >= dom.rect(own).bottom() - 2.0
+                && dom
+                    .ancestors(own)
+                    .take(2)
+                    .any(|up| dom.tag(up) != Tag::Body && dom.rect(up).height < 500.0 && dom.contains(up, node))
         };
         let item = |text: Index| {
             let small = dom.ancestors(text).take(6).take_while(|&up| {
@@ -98,8 +101,10 @@ impl Snapshot {
     /// The field that filters a list: in it, or in the pop-up that it has opened.
     pub(crate) fn filter_of(&self, own: Index, before: &Self) -> Option<Index> {
         let (page, dom) = (&self.page, &self.page.dom);
-        let takes_text =
-            |&node: &Index| dom.tag(node) == Tag::Input && page.roles[node].is_field() && !dom.has(node, Key::Readonly);
+        let takes_text = |&node: &Index| {
+            let is_fixed = dom.has(node, Key::Readonly) || dom.is(node, Key::AriaReadonly, "true");
+            dom.tag(node) == Tag::Input && page.roles[node].is_field() && !is_fixed
+        };
         page.controls(own)
             .find(takes_text)
             .or_else(|| page.controls(ROOT).filter(takes_text).find(|&node| self.was_not_in(before, node)))

@@ -12,7 +12,7 @@ use crate::reader::semantics::secrecy;
 use crate::reader::snapshot::Snapshot;
 use crate::reader::tree::facts::{FrameFacts, FrameKey, FrameTree};
 use crate::secrets::Held;
-use crate::text::words::{has_words, shortened};
+use crate::text::words::shortened;
 
 const MAX_NOTICE_BYTES: usize = 300;
 
@@ -57,7 +57,10 @@ impl Notice {
         let is_progress = text.ends_with(['…', '%']) && text.len() < 40
             || text.ends_with("...")
             || dom.subtree(root).any(|node| loading::is_loading_indicator(&page, node));
-        let is_notice = has_words(&text) && page.totals[root].controls <= 2 && !is_progress && !around().any(is_widget);
+        let is_notice = text.contains(char::is_alphabetic)
+            && page.totals[root].controls <= 2
+            && !is_progress
+            && !around().any(is_widget);
         is_notice.then_some(Self { text, frame, handle, is_announced })
     }
 

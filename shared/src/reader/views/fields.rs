@@ -44,7 +44,7 @@ impl Snapshot {
             typed: typed.to_owned(),
             words: texts(widget).collect(),
             mentions: texts(ROOT).filter(|text| holds_words(text, &wanted)).count(),
-            is_offered: options().next().is_some(),
+            is_offered: options().next().is_some() && !dom.is(own, Key::AriaExpanded, "false"),
             is_selected: options().any(|option| {
                 state::of(page, option).selected
                     || state::of(page, option).checked == Some(true)

@@ -146,7 +146,13 @@ fn is_mostly_blank(page: &Page, pane: Index) -> bool {
         .map(|text| dom.rect(text))
         .fold((f32::MAX, f32::MIN), |(top, bottom), rect| (top.min(rect.y), bottom.max(rect.bottom())));
     let travel = dom.numbers(pane, Key::Scroll).map_or(0.0, |[_, _, _, down]| down);
-    bottom > top && dom.subtree(pane).len() < 20_000 && travel > 2.0 * (bottom - top).max(dom.rect(pane).height)
+    // A drawing surface is mostly blank too, and goes on sideways as well.
+    let is_a_surface =
+        dom.numbers(pane, Key::Scroll).is_some_and(|[_, _, across, _]| across > 3.0 * dom.rect(pane).width);
+    bottom > top
+        && !is_a_surface
+        && dom.subtree(pane).len() < 20_000
+        && travel > 2.0 * (bottom - top).max(dom.rect(pane).height)
 }
 
 /// A statement of what a document is, where it is not one whose text can be read.

@@ -1,0 +1,41 @@
+// A played pointer sets no `:hover`, so the rules that show something on hover are made to follow a mark as well.
+
+const HOVER_MARK = "data-tablane-hover";
+const REVEALING = ["display", "visibility", "opacity", "pointer-events", "height", "max-height", "width", "max-width"];
+/** Each with the number of rules that it had. @type {WeakMap<CSSStyleSheet, number>} */
+const sheetsWithMarks = new WeakMap();
+/** @type {Element[]} */
+let markedAsHovered = [];
+let anyRuleHasTheMark = false;
+
+/** @param {CSSRuleList} list */
+function addMarkToRules(list) {
+  for (let at = 0, count = list.length; at < count; at++) {
+    const rule = /** @type {CSSStyleRule & CSSImportRule} */ (list[at]);
+    const isNew = rule.selectorText?.includes(":hover") && !rule.selectorText.includes(HOVER_MARK);
+    if (isNew && REVEALING.some((property) => rule.style.getPropertyValue(property))) {
+      anyRuleHasTheMark = true;
+      rule.selectorText = rule.selectorText.replace(/(?<!\\):hover\b/g, `:is(:hover, [${HOVER_MARK}])`);
+    }
+    const inner = rule.cssRules ?? rule.styleSheet?.cssRules;
+    if (inner?.length) addMarkToRules(inner);
+  }
+}
+
+/** @param {Element | null} target */
+function markAsHovered(target) {
+  const around = [...lineage(target)];
+  for (const sheet of [...new Set(around.map((element) => /** @type {Document} */ (element.getRootNode())))].flatMap(sheetsOf)) {
+    try {
+      if (sheetsWithMarks.get(sheet) !== sheet.cssRules.length) addMarkToRules(sheet.cssRules);
+      sheetsWithMarks.set(sheet, sheet.cssRules.length);
+    } catch {
+      // Another origin's rules are closed.
+    }
+  }
+  // An editor takes a mark in its text for an edit.
+  const marked = around.filter((element) => anyRuleHasTheMark && !element.parentElement?.isContentEditable);
+  for (const element of markedAsHovered) if (!marked.includes(element)) element.removeAttribute(HOVER_MARK);
+  for (const element of marked) element.toggleAttribute(HOVER_MARK, true);
+  markedAsHovered = marked;
+}
