@@ -18,7 +18,7 @@ use crate::reader::semantics::names::{Source, accessible_name, control_name};
 use crate::reader::semantics::page::Page;
 use crate::reader::semantics::records::Records;
 use crate::reader::semantics::roles::Role;
-use crate::reader::semantics::{secrecy, state};
+use crate::reader::semantics::{secrecy, state, wires};
 use crate::reader::tree::dom::{Index, ROOT};
 use crate::reader::tree::facts::Address;
 use crate::secrets::Held;
@@ -42,6 +42,7 @@ impl Structure {
     /// `secret_fields` are those of the earlier looks, and get this one's.
     pub(crate) fn new(tree: &FrameTree, secret_fields: &mut FxHashSet<Address>) -> Self {
         let mut page = Page::new(tree);
+        page.wires = wires::find(&page);
         let records = Records::find(&page);
         let (fields, secrets) = secrecy::judge(&page, &records, secret_fields);
         secret_fields.extend(fields.iter().map(|&field| page.dom.address(field)));

@@ -74,7 +74,6 @@ impl Page {
             usable,
         };
         page.weigh();
-        page.wires = super::wires::find(&page);
         page
     }
 
