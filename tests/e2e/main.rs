@@ -1,6 +1,8 @@
 //! End-to-end tests, a module for each topic. Run them with `cargo xtask e2e [FILTER]`.
 
 mod aiming;
+mod app_reading;
+mod arriving;
 mod clients;
 mod compositions;
 mod connecting;
@@ -24,7 +26,9 @@ mod protocol;
 mod reading;
 mod reading_facts;
 mod reading_limits;
+mod saved_jobs;
 mod screenshots;
+mod scripts;
 mod secrets;
 mod setting;
 mod sharing;

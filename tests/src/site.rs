@@ -10,6 +10,7 @@ use axum::body::{Body, Bytes};
 use axum::extract::{DefaultBodyLimit, State};
 use axum::http::{HeaderMap, Method, Uri};
 use axum::serve::ListenerExt;
+use futures::{StreamExt, stream};
 use tokio::net::TcpListener;
 use tokio::sync::{oneshot, watch};
 
@@ -24,11 +25,13 @@ pub struct Response {
     pub body: Bytes,
     /// For a server that is slow on purpose. To order events, use a [`Gate`].
     pub delay: Duration,
+    /// The body is sent, and then the connection is kept open.
+    pub never_ends: bool,
 }
 
 impl Default for Response {
     fn default() -> Self {
-        Self { status: 200, headers: Vec::new(), body: Bytes::new(), delay: Duration::ZERO }
+        Self { status: 200, headers: Vec::new(), body: Bytes::new(), delay: Duration::ZERO, never_ends: false }
     }
 }
 
@@ -229,5 +232,6 @@ async fn answer(
     }
     let head = axum::response::Response::builder().status(response.status);
     let head = response.headers.iter().fold(head, |head, (name, value)| head.header(name, value));
-    head.body(Body::from(response.body)).unwrap()
+    let endless = stream::iter([std::io::Result::Ok(response.body.clone())]).chain(stream::pending());
+    head.body(if response.never_ends { Body::from_stream(endless) } else { Body::from(response.body) }).unwrap()
 }

@@ -304,12 +304,13 @@ class Collector {
     return true;
   }
 
-  /** Firefox draws an XML document in a viewer that cannot be entered, so its source is reported. */
+  /** Browsers draw an XML document late, in a viewer that Firefox lets nobody enter, so its source is reported. */
   source() {
     const [{ sheet }, root] = [this, document.documentElement];
-    if (/html|svg/.test(root.namespaceURI ?? "") || document.styleSheets.length > 0 || !shadowRootOf(root)) return false;
+    const kept = document.contentType.includes("html") ? null : document.getElementById("webkit-xml-viewer-source-xml");
+    if (!kept && (/html|svg/.test(root.namespaceURI ?? "") || document.styleSheets.length > 0)) return false;
     const page = sheet.node(-1, sheet.intern("pre"), handleOf(root), new DOMRect(0, 0, innerWidth, innerHeight));
-    sheet.node(page, BARE_TEXT, sheet.string(new XMLSerializer().serializeToString(document)));
+    sheet.node(page, BARE_TEXT, sheet.string(new XMLSerializer().serializeToString(kept?.firstElementChild ?? root)));
     return true;
   }
 

@@ -51,7 +51,7 @@ function fieldState({ handle }) {
   const element = elementOf(handle);
   if (!element) return null;
   const field = fieldOf(element);
-  const aria = element.getAttribute("aria-checked") ?? element.getAttribute("aria-pressed");
+  const aria = element.getAttribute("aria-checked") ?? element.getAttribute("aria-pressed") ?? field.getAttribute("aria-checked");
   return {
     handle: handleOf(keyboards.has(element) ? element : field),
     tag: field.localName,

@@ -120,6 +120,7 @@ pub fn error_name(error: String) -> String {
         0x804B_000D => "NS_ERROR_CONNECTION_REFUSED",
         0x804B_000E => "NS_ERROR_NET_TIMEOUT",
         0x804B_0010 => "NS_ERROR_OFFLINE",
+        0x804B_0012 => "NS_ERROR_UNKNOWN_PROTOCOL",
         0x804B_0013 => "NS_ERROR_PORT_ACCESS_NOT_ALLOWED",
         0x804B_0014 => "NS_ERROR_NET_RESET",
         0x804B_001E => "NS_ERROR_UNKNOWN_HOST",

@@ -19,6 +19,7 @@ use crate::browser::time::{Deadline, first, now};
 use crate::context::call::Call;
 use crate::context::{access, connection};
 use crate::tabs::debugger::Debugger;
+use crate::tabs::navigation::WANTS_CREDENTIALS;
 use crate::tabs::probe::{self, ANSWER_MS, Probe};
 use crate::tabs::{Document, Frame, Tab, TabInfo, TabState, Top};
 
@@ -227,10 +228,7 @@ async fn enter(tab: &Rc<Tab>, top: &Top) -> ToolResult<Result<Rc<Probe>, String>
         format!("The tab shows {what} in the browser's own viewer, which cannot be read. A screenshot shows it.")
     };
     if tab.state().wants_credentials && (top.is_error_page || top.status() == Some(401)) {
-        return Ok(Err(
-            "The server wants a user name and a password (HTTP authentication), which only the operator can give."
-                .to_owned(),
-        ));
+        return Ok(Err(WANTS_CREDENTIALS.to_owned()));
     } else if top.is_error_page {
         return Ok(Err("The server sent an error status and no content.".to_owned()));
     } else if urls::is_blank(&top.url) && !tab.state().probes.contains_key(&top.key) {

@@ -7,7 +7,7 @@ use tablane_shared::grants::Access;
 use tablane_shared::ids::TabId;
 use tablane_shared::urls;
 
-use super::navigation::{Event, FIREFOX_ABORT, Response};
+use super::navigation::{Event, FIREFOX_ABORT, Response, UNKNOWN_SCHEME};
 use super::{BlankOwner, DocumentKey, Listener, TABS, Tab, Top, debugger, downloads, entry, known, probe, remove};
 use crate::browser;
 use crate::browser::requests::{self, Progress, Request};
@@ -129,7 +129,10 @@ fn note_request(tab: &Tab, progress: Progress, request: Request) {
 /// `handle` gets the top frame's events. Of other frames, only whether they are loading is kept.
 fn on_navigation(path: &'static str, handle: fn(FrameEvent)) {
     browser::listen(path, json!([]), move |event: FrameEvent| {
-        if event.frame_id == 0 {
+        // Firefox reports a link for another program as a navigation that fails, though the page stays.
+        if event.error.as_deref().is_some_and(|error| requests::error_name(error.to_owned()) == UNKNOWN_SCHEME) {
+            known(event.tab_id).inspect(|tab| tab.update(|state| state.navigation.call_off()));
+        } else if event.frame_id == 0 {
             handle(event);
         } else if let Some(tab) = known(event.tab_id) {
             if path.ends_with("onCommitted") && event.url.starts_with("http") {

@@ -38,6 +38,8 @@ pub enum Failure {
     NoContent(u16),
     Download,
     Cancelled,
+    /// The server wants credentials, and Firefox has dropped its page with the prompt.
+    Challenged,
     /// With the browser's name for it. The tab now shows an error page.
     Network(String),
 }
@@ -121,6 +123,7 @@ impl Navigation {
             // Firefox reports an aborted navigation whenever it moves a load to another process, so there the
             // request tells. Chromium aborts the request of a redirect loop, so there the navigation does.
             Event::RequestFailed { id, error } if is_ours(&id) && error.contains(FIREFOX_ABORT) => self.abort(),
+            Event::RequestFailed { id, error } if is_ours(&id) && error == FIREFOX_REFUSAL => self.abort(),
             Event::Failed { error, .. } if error.contains(FIREFOX_ABORT) => {}
             Event::Failed { url, error }
                 if error.contains(CHROMIUM_ABORT)
@@ -172,13 +175,20 @@ impl Navigation {
 
     /// A navigation that is dropped after a good answer was handed to the download manager.
     fn abort(&mut self) {
-        let answered = self.response.as_ref().is_some_and(|response| (200..300).contains(&response.status));
-        self.phase = Phase::Failed(if answered { Failure::Download } else { Failure::Cancelled });
+        self.phase = Phase::Failed(match self.response.as_ref().map(|response| response.status) {
+            Some(200..300) => Failure::Download,
+            Some(401 | 407) => Failure::Challenged,
+            _ => Failure::Cancelled,
+        });
     }
 }
 
 const CHROMIUM_ABORT: &str = "ERR_ABORTED";
 pub const FIREFOX_ABORT: &str = "NS_BINDING_ABORTED";
+const FIREFOX_REFUSAL: &str = "NS_ERROR_ABORT";
+pub const WANTS_CREDENTIALS: &str =
+    "The server wants a user name and a password (HTTP authentication), which only the operator can give.";
+pub const UNKNOWN_SCHEME: &str = "NS_ERROR_UNKNOWN_PROTOCOL";
 const UNKNOWN_HOST: &[&str] = &["NAME_NOT_RESOLVED", "NAME_RESOLUTION", "UNKNOWN_HOST"];
 
 /// Parts of the browsers' error names, and what they mean.
@@ -208,6 +218,7 @@ impl From<Failure> for ToolError {
                 format!("The server answered {status} (no content), so the tab kept its page.")
             }
             Failure::Download => "The URL is a download, not a page, so the tab kept its page.".to_owned(),
+            Failure::Challenged => WANTS_CREDENTIALS.to_owned(),
             Failure::Cancelled => {
                 "The navigation was cancelled before a page came. Read the tab to see where it is.".to_owned()
             }

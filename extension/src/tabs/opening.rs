@@ -118,6 +118,14 @@ pub async fn open(call: &Call, url: &str, container: Option<Container>) -> ToolR
     Ok(tab)
 }
 
+/// A page in an endless loop lets no navigation begin, so a new tab takes the place of its own.
+pub async fn replace_stuck(call: &Call, stuck: &Tab) -> ToolResult<Rc<Tab>> {
+    let tab = open(call, urls::BLANK, stuck.update(|state| state.container.take())).await?;
+    super::replace(stuck.id, tab.id);
+    browser::run("tabs.remove", json!([stuck.id])).await?;
+    Ok(tab)
+}
+
 /// Makes a tab that an agent's call brought about that agent's own.
 pub fn adopt(call: &Call, info: &TabInfo) -> Rc<Tab> {
     let tab = entry(info.id);

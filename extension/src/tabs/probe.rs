@@ -75,7 +75,9 @@ pub async fn prepare_for(url: &Url) -> Option<Registration> {
         "id": registration.0, "js": ["page.js"], "matches": [pattern], "world": "MAIN", "runAt": "document_start",
         "persistAcrossSessions": false,
     });
-    browser::run("scripting.registerContentScripts", json!([[script]])).await.ok().map(|()| registration)
+    // Firefox waits for every page's process, also one that is stuck.
+    let registered = browser::run("scripting.registerContentScripts", json!([[script]]));
+    Deadline::after(REINJECT_AFTER_MS).race(registered).await.transpose().ok().map(|_| registration)
 }
 
 pub struct Registration(String);
@@ -176,6 +178,6 @@ pub fn page_left() -> ToolError {
 fn no_answer() -> ToolError {
     ErrorCode::Timeout.because(
         "The page does not answer: a script may be stuck, or a dialog may wait for the operator. Try again later, \
-         or use another tab.",
+         or go to a URL in this tab.",
     )
 }

@@ -7,7 +7,7 @@ use tablane_shared::calls::{Answer, Cookie, DEFAULT_MAX_TOKENS, GotoInput, GotoR
 use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
 use tablane_shared::grants::Access;
 use tablane_shared::probe::HistoryEntries;
-use tablane_shared::probe::commands::{GoInHistory, ReadHistory};
+use tablane_shared::probe::commands::{CountMutations, GoInHistory, ReadHistory};
 use tablane_shared::urls;
 use url::Url;
 
@@ -24,6 +24,7 @@ use crate::tabs::{self, Tab, opening};
 
 /// A history move that has not begun by then has no entry to go to.
 const HISTORY_BEGINS_MS: u32 = 1500;
+const STUCK_AFTER_MS: u32 = 3000;
 
 pub async fn run(call: &Call, input: GotoInput) -> ToolResult<GotoResult> {
     let (began_at, deadline) = (now(), Deadline::after(call.navigation_ms));
@@ -37,7 +38,8 @@ pub async fn run(call: &Call, input: GotoInput) -> ToolResult<GotoResult> {
         None => None,
     };
     let tab = match (input.tab_id, &url) {
-        (Some(id), _) => tabs::find(id).await?,
+        (Some(id), Some(_)) => unless_stuck(call, tabs::find(id).await?).await?,
+        (Some(id), None) => tabs::find(id).await?,
         (None, Some(url)) => open(call, url, &input).await?,
         (None, None) => return Err(ErrorCode::InvalidArguments.because("history needs a tabId.")),
     };
@@ -75,6 +77,15 @@ pub async fn run(call: &Call, input: GotoInput) -> ToolResult<GotoResult> {
         dialog,
         read: landed.read,
     })
+}
+
+async fn unless_stuck(call: &Call, tab: Rc<Tab>) -> ToolResult<Rc<Tab>> {
+    let probe = tab.state().top.as_ref().and_then(|top| tab.state().probes.get(&top.key).cloned());
+    let Some(probe) = probe.filter(|_| agents::opener_of(tab.id).as_ref() == Some(&call.agent)) else { return Ok(tab) };
+    match probe.call_by(Deadline::after(STUCK_AFTER_MS), CountMutations {}).await {
+        Err(error) if error.code == ErrorCode::Timeout => opening::replace_stuck(call, &tab).await,
+        _ => Ok(tab),
+    }
 }
 
 async fn open(call: &Call, url: &Url, input: &GotoInput) -> ToolResult<Rc<Tab>> {

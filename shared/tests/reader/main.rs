@@ -5,4 +5,5 @@ mod identity;
 mod pages;
 mod properties;
 mod rendering;
+mod targets;
 mod views;

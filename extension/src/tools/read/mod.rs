@@ -187,7 +187,8 @@ pub async fn present(
     let wider = if searches { look::with_lazy_frames(call, tab, look).await? } else { None };
     let look = wider.as_ref().filter(|wider| wider.top.key == look.top.key).unwrap_or(look);
     result.notices = look.missed_notices(call, tab);
-    let wants_credentials = tab.state().wants_credentials && look.snapshot().is_none();
+    let wants_credentials =
+        tab.state().wants_credentials && (look.snapshot().is_none() || look.top.status() == Some(401));
     result.content.barrier = if wants_credentials {
         Some(Barrier::Login)
     } else {
