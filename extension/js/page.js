@@ -41,12 +41,22 @@
     }
   }
 
+  /** Applies a first argument's `%s` and its like. @param {unknown[]} values */
+  function formatted([first, ...rest]) {
+    const apply = (/** @type {string} */ whole, /** @type {string} */ kind) => {
+      if (kind === "%" || rest.length === 0) return kind === "%" ? "%" : whole;
+      const shown = show(rest.shift());
+      return kind === "c" ? "" : "di".includes(kind) ? String(parseInt(shown)) : shown;
+    };
+    return [typeof first === "string" && rest.length > 0 ? first.replace(/%([sdifoOc%])/g, apply) : show(first), ...rest.map(show)].join(" ");
+  }
+
   /** @param {string} level @param {unknown[]} values */
   function log(level, values) {
     if (values[0] === "Uncaught" || values[0] === "Uncaught (in promise)") noteThrown(values[1]);
     const fields = /** @type {NodeListOf<HTMLInputElement>} */ (document.querySelectorAll("input[type=password]"));
     for (const { value } of fields) if (value && passwords.size < 100) passwords.add(value);
-    if (messages.push({ level, text: values.map(show).join(" ").slice(0, MOST_MESSAGE_LENGTH) }) > MOST_MESSAGES) {
+    if (messages.push({ level, text: formatted(values).slice(0, MOST_MESSAGE_LENGTH) }) > MOST_MESSAGES) {
       messages.shift();
       dropped += 1;
     }
@@ -65,7 +75,7 @@
     "error",
     (/** @type {Event} */ event) => {
       if (event instanceof ErrorEvent) {
-        return log("error", ["Uncaught", event.error ?? `${event.message} at ${event.filename}:${event.lineno}`]);
+        return log("error", ["Uncaught", event.error ?? `${event.message} at ${event.filename}:${event.lineno}:${event.colno}`]);
       }
       const { localName, src, href } = /** @type {any} */ (event.target);
       if (src || href) log("error", [`Failed to load ${localName}`, String(src || href)]);
@@ -205,7 +215,37 @@
     if (isWatched()) pending.set(key, { kind: "request", due: 0 });
     return () => pending.delete(key);
   }
-  wrap(window, "fetch", (original, _, args) => original.apply(window, args).finally(beginRequest()));
+  const [MOST_RESPONSES, MOST_RESPONSE_LENGTH] = [50, 65_536];
+  /** The latest requests of the page's scripts. @type {{method: string, url?: string, body?: string}[]} */
+  const exchanges = [];
+  /** @param {unknown} method @param {unknown} url */
+  function noteExchange(method, url) {
+    exchanges.splice(0, exchanges.length + 1 - MOST_RESPONSES);
+    exchanges.push({ method: String(method).toUpperCase(), url: URL.parse(String(url), document.baseURI)?.href.split("#")[0] });
+    return exchanges[exchanges.length - 1];
+  }
+  /** @param {{body?: string}} exchange @param {Response} response */
+  async function keepBody(exchange, response) {
+    if (!/json|xml|html|plain|form|^$/.test(response.headers.get("content-type") ?? "")) return;
+    const reader = response.clone().body?.pipeThrough(new TextDecoderStream()).getReader();
+    for (exchange.body = ""; reader && exchange.body.length <= MOST_RESPONSE_LENGTH; ) {
+      const { value, done } = await reader.read();
+      if (done) return;
+      exchange.body += value.slice(0, MOST_RESPONSE_LENGTH + 1);
+    }
+    await reader?.cancel();
+  }
+  wrap(window, "fetch", (original, _, args) => {
+    const exchange = noteExchange(args[1]?.method ?? args[0]?.method ?? "GET", args[0]?.url ?? args[0]);
+    const keep = (/** @type {Response} */ response) => (keepBody(exchange, response).catch(() => {}), response);
+    return original.apply(window, args).then(keep).finally(beginRequest());
+  });
+  wrap(XMLHttpRequest.prototype, "open", (original, self, args) => {
+    const [request, exchange] = [/** @type {XMLHttpRequest} */ (self), noteExchange(args[0], args[1])];
+    const keep = () => /^(text|json|)$/.test(request.responseType) && (exchange.body = show(request.response).slice(0, MOST_RESPONSE_LENGTH + 1));
+    request.addEventListener("load", keep, { once: true });
+    return original.apply(request, args);
+  });
   for (const body of ["json", "text", "blob", "arrayBuffer"]) {
     wrap(Response.prototype, body, (original, self, args) => original.apply(self, args).finally(beginRequest()));
   }
@@ -297,6 +337,8 @@
   /** @type {Record<string, (argument: any) => unknown>} */
   const questions = {
     messages: () => ({ messages, dropped, passwords: [...passwords] }),
+    /** @param {Border.ReadResponse} request */
+    response: ({ method, url, fromLast }) => exchanges.filter((own) => own.method === method && own.url === url).at(-1 - fromLast)?.body,
     styleEdits: () => styleEdits,
     /** Gives what came of the offer before. @param {Border.Upload[] | null} files */
     offer: (files) => [offer?.outcome, (offer = files && { files: decoded(files), outcome: "no_input" })][0],

@@ -7,6 +7,7 @@ mod compositions;
 mod install;
 mod mcp;
 mod setup;
+mod shell;
 mod store;
 mod system;
 mod tools;

@@ -31,7 +31,7 @@ pub struct ClientId(#[schemars(with = "String")] pub Uuid);
 pub struct TabId(pub i64);
 
 // One top document. A reload changes it; `pushState` and fragments do not.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct DocumentId(pub String);
 

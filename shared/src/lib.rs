@@ -4,6 +4,7 @@
 
 pub mod calls;
 pub mod dates;
+pub mod emulation;
 pub mod error;
 pub mod geometry;
 pub mod grants;
@@ -11,13 +12,16 @@ pub mod ids;
 pub mod json;
 pub mod keys;
 pub mod pagemap;
+pub mod pdf;
 pub mod picture;
 pub mod probe;
 pub mod reader;
 pub mod script;
 pub mod secrets;
+pub mod table;
 pub mod target;
 pub mod text;
+pub mod traffic;
 pub mod urls;
 pub mod values;
 pub mod wire;

@@ -47,7 +47,7 @@ fn failures_name_their_cause(browser: Browser) {
         (page.site.respond("/file", download), "download"),
         (format!("http://127.0.0.1:{}/", closed_port()), "refused"),
         (format!("http://{UNKNOWN_HOST}/"), "DNS"),
-        (untrusted.url.clone(), "TLS"),
+        (untrusted.url_on("dev.test"), "TLS"),
         (page.site.redirect("/loop", "/loop"), "loop"),
     ] {
         let arguments = json!({"url": url, "read": "scene"});

@@ -8,7 +8,7 @@ use crate::{Response, Site, tests_dir};
 
 impl Site {
     /// Serves a page of `html` followed by a script, and returns its URL. The script may use JSX, and import any
-    /// package of `tests/package.json`, such as React, Vue or an editor.
+    /// package of `tests/package.json`, such as React, Vue or an editor. One that says `// mapped` gets a source map.
     #[track_caller]
     pub fn app(&self, path: &str, html: &str, script: &str) -> String {
         let built = tempfile::tempdir().unwrap();
@@ -19,6 +19,9 @@ impl Site {
         };
         let styles = serve("css", "text/css").map(|url| format!(r#"<link rel=stylesheet href="{url}">"#));
         let (styles, script) = (styles.unwrap_or_default(), serve("js", "text/javascript").unwrap());
+        if let Ok(map) = std::fs::read(built.path().join("stdin.js.map")) {
+            self.respond("/stdin.js.map", Response::new("application/json", map));
+        }
         self.page(path, &format!(r#"{styles}<body>{html}<script src="{script}"></script>"#))
     }
 }
@@ -28,6 +31,9 @@ fn bundle(script: &str, folder: &Path) {
     let mut esbuild = Command::new(tests_dir().join("node_modules/.bin/esbuild"));
     esbuild.args(["--bundle", "--minify", "--loader=jsx", "--jsx=automatic", "--log-level=error"]);
     esbuild.args(["--loader:.ttf=dataurl", "--define:global=window"]).arg(format!("--outdir={}", folder.display()));
+    esbuild.args(
+        script.contains("// mapped").then_some(["--sourcemap", "--sourcefile=src/App.jsx"]).into_iter().flatten(),
+    );
     // The build of Vue that compiles templates.
     esbuild.arg("--alias:vue=vue/dist/vue.esm-browser.prod.js").current_dir(tests_dir());
     let started = esbuild.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();

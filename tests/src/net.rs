@@ -20,9 +20,11 @@ pub fn closed_port() -> u16 {
     RESERVED.local_addr().unwrap().port()
 }
 
-/// An HTTPS server whose certificate no browser trusts.
+/// An HTTPS server whose certificate, which is for `dev.test`, no browser trusts.
 pub struct SelfSignedServer {
-    pub url: String,
+    pub port: u16,
+    /// As PEM.
+    pub certificate: String,
     _server: Process,
 }
 
@@ -34,14 +36,17 @@ impl SelfSignedServer {
             command.args(arguments.split(' ')).current_dir(&folder);
             command
         };
-        let request =
-            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -keyout key -out cert";
+        let request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext subjectAltName=DNS:dev.test -keyout key -out cert";
         let made = openssl(request).output().expect("openssl is not installed");
         assert!(made.status.success(), "{made:?}");
-        let (server, url) =
+        let (server, port) =
             Process::spawn_server(&mut openssl("s_server -www -accept 127.0.0.1:0 -key key -cert cert"), |line| {
-                Some(format!("https://{}/", line.strip_prefix("ACCEPT ")?))
+                line.strip_prefix("ACCEPT 127.0.0.1:")?.parse().ok()
             });
-        Self { url, _server: server }
+        Self { port, certificate: std::fs::read_to_string(folder.path().join("cert")).unwrap(), _server: server }
+    }
+
+    pub fn url_on(&self, host: &str) -> String {
+        format!("https://{host}:{}/", self.port)
     }
 }

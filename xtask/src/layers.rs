@@ -11,11 +11,11 @@ use syn::visit::{self, Visit};
 const LAYERS: &[(&str, &str)] = &[
     (
         "shared",
-        "json ids error text geometry keys secrets urls grants values dates target probe reader picture pagemap calls script wire",
+        "json ids error text geometry keys secrets urls traffic grants values dates table pdf emulation target probe reader picture pagemap calls script wire",
     ),
     ("shared/reader", "tree semantics regions identity text snapshot views targets budget memory finding"),
     ("extension", "browser context tabs page tools dispatch view"),
-    ("host", "system store install bridge browsers tools toolsets compositions setup mcp commands"),
+    ("host", "system store install bridge browsers tools toolsets compositions setup mcp shell commands"),
 ];
 
 /// For each folder, which of its modules imports which.

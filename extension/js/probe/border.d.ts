@@ -45,6 +45,8 @@ declare namespace Border {
   type Handle = number;
   type HistoryEntries = { length: number, sameOrigin: number, index: number | null, };
   type HoldForms = { holds: boolean, };
+  type Inspect = { handle: Handle, styles: Array<string>, };
+  type Inspected = { styles: Array<string>, excess: [number, number], hits: Array<Handle>, };
   type IsHovered = Record<symbol, never>;
   type KeyEffect = { "step": "click" } | { "step": "submit" } | { "step": "edit", command: string, inputType: string, data: string | null, } | { "step": "moveFocus", by: number, } | { "step": "closeDialog" } | { "step": "selectAll" } | { "step": "moveCaret", alter: string, direction: string, granularity: string, };
   type KeyInit = { key: string, code: string, keyCode: number, altKey: boolean, ctrlKey: boolean, metaKey: boolean, shiftKey: boolean, };
@@ -56,6 +58,9 @@ declare namespace Border {
   type LocateAt = { x: number, y: number, };
   type LocateFocus = Record<symbol, never>;
   type Located = { handle: Handle, pageHasFocus: boolean, frame: FrameGeometry | null, };
+  type Markup = { tag: string, attributes: Array<[string, string]>, };
+  type Measure = Record<symbol, never>;
+  type Measures = { width: number, height: number, contentWidth: number, pixelRatio: number, touch: boolean, dark: boolean, locale: string, timezone: string, online: boolean, };
   type MousePhase = "move" | "press" | "release";
   type NextFrame = Record<symbol, never>;
   type OfferFiles = { files: Array<Upload> | null, };
@@ -75,11 +80,14 @@ declare namespace Border {
   type Pushed = { "dialog": Dialog } | { "excerpt": Excerpt };
   type Reaction = "took_it_away" | "moved_it" | "changed_a_field";
   type ReadActivity = { afterFrame: boolean, };
+  type ReadBlob = { url: string, most: number, };
   type ReadConsole = Record<symbol, never>;
   type ReadField = { handle: Handle, };
   type ReadHistory = Record<symbol, never>;
   type ReadLink = { handle: Handle, };
+  type ReadMarkup = { elements: Array<Handle>, };
   type ReadOperatorState = Record<symbol, never>;
+  type ReadResponse = { method: string, url: string, fromLast: number, };
   type ReadSelection = Record<symbol, never>;
   type Relation = "own" | "inner_control" | "other";
   type RunOverdue = Record<symbol, never>;
@@ -98,7 +106,7 @@ declare namespace Border {
   type Upload = { path: string, name: string, mediaType: string, base64: string, };
   type Witness = { last: string | null, reaction: Reaction | null, refused: boolean, delivered: boolean, };
   type Work = { seesAll: boolean, opened: number, choosers: number, withheld: Array<string>, thrown: Array<string>, passwords: Array<string>, pending: Array<Pending>, };
-  type FactKey = "alt" | "autocomplete" | "class" | "colspan" | "content" | "contenteditable" | "disabled" | "draggable" | "href" | "id" | "itemprop" | "label" | "list" | "max" | "min" | "multiple" | "name" | "onclick" | "onmousedown" | "open" | "placeholder" | "property" | "readonly" | "required" | "role" | "scope" | "size" | "src" | "start" | "tabindex" | "title" | "type" | "datetime" | "inputmode" | "lang" | "loading" | "maxlength" | "reversed" | "rowspan" | "aria-colspan" | "aria-rowspan" | "aria-live" | "aria-busy" | "aria-checked" | "aria-current" | "aria-describedby" | "aria-disabled" | "aria-errormessage" | "aria-expanded" | "aria-hidden" | "aria-invalid" | "aria-label" | "aria-labelledby" | "aria-level" | "aria-modal" | "aria-placeholder" | "aria-pressed" | "aria-readonly" | "aria-required" | "aria-rowcount" | "aria-selected" | "aria-setsize" | "aria-controls" | "aria-haspopup" | "aria-multiselectable" | "aria-valuemax" | "aria-valuemin" | "aria-valuenow" | "aria-valuetext" | "::after" | ":background" | ":background-clip" | ":background-image" | "::before" | ":blend-mode" | ":box-shadow" | ":clip" | ":clip-path" | ":color-scheme" | ":content-visibility" | ":cursor" | ":struck" | ":direction" | ":display" | ":filter" | ":font-size" | ":generated-background" | ":generated-ink" | ":ink" | ":opacity" | ":opacity-ahead" | ":overflow" | ":pointer-events" | ":position" | ":spaces" | ":text-shadow" | ":text-stroke" | ":transition-duration" | ":visibility" | ":z-index" | ":facing" | ":flex-direction" | ":list-style" | ":order" | ":bold" | ":italic" | ":selection" | ":ends" | ":checked" | ":control" | ":inset" | ":invalid" | ":mixed" | ":modal" | ":plugin" | ":scroll" | ":masked" | ":value" | ":window";
+  type FactKey = "alt" | "autocomplete" | "class" | "colspan" | "content" | "contenteditable" | "disabled" | "draggable" | "href" | "id" | "itemprop" | "label" | "list" | "max" | "min" | "multiple" | "name" | "onclick" | "onmousedown" | "open" | "placeholder" | "property" | "readonly" | "required" | "role" | "scope" | "size" | "src" | "start" | "tabindex" | "title" | "type" | "datetime" | "inputmode" | "lang" | "loading" | "maxlength" | "reversed" | "rowspan" | "aria-colspan" | "aria-rowspan" | "aria-live" | "aria-colcount" | "aria-colindex" | "aria-rowindex" | "aria-busy" | "aria-checked" | "aria-current" | "aria-describedby" | "aria-disabled" | "aria-errormessage" | "aria-expanded" | "aria-hidden" | "aria-invalid" | "aria-label" | "aria-labelledby" | "aria-level" | "aria-modal" | "aria-placeholder" | "aria-pressed" | "aria-readonly" | "aria-required" | "aria-rowcount" | "aria-selected" | "aria-setsize" | "aria-controls" | "aria-haspopup" | "aria-multiselectable" | "aria-valuemax" | "aria-valuemin" | "aria-valuenow" | "aria-valuetext" | "::after" | ":background" | ":background-clip" | ":background-image" | "::before" | ":blend-mode" | ":box-shadow" | ":clip" | ":clip-path" | ":color-scheme" | ":content-visibility" | ":cursor" | ":struck" | ":direction" | ":display" | ":filter" | ":font-size" | ":generated-background" | ":generated-ink" | ":ink" | ":opacity" | ":opacity-ahead" | ":overflow" | ":pointer-events" | ":position" | ":spaces" | ":text-shadow" | ":text-stroke" | ":transition-duration" | ":visibility" | ":z-index" | ":facing" | ":flex-direction" | ":list-style" | ":order" | ":bold" | ":italic" | ":selection" | ":ends" | ":checked" | ":control" | ":inset" | ":invalid" | ":mixed" | ":modal" | ":plugin" | ":scroll" | ":masked" | ":value" | ":window";
 }
 
 type Answer<T> = T | Promise<T>;
@@ -114,6 +122,11 @@ interface Commands {
   CountMutations(request: Border.CountMutations): Answer<number>;
   AwaitMutation(request: Border.AwaitMutation): Answer<Border.Done>;
   ReadConsole(request: Border.ReadConsole): Answer<Border.ConsoleLog | null>;
+  ReadResponse(request: Border.ReadResponse): Answer<string | null>;
+  ReadBlob(request: Border.ReadBlob): Answer<string | null>;
+  ReadMarkup(request: Border.ReadMarkup): Answer<Array<Border.Markup | null>>;
+  Inspect(request: Border.Inspect): Answer<Border.Inspected | null>;
+  Measure(request: Border.Measure): Answer<Border.Measures>;
   ReadOperatorState(request: Border.ReadOperatorState): Answer<Border.OperatorState>;
   ReadHistory(request: Border.ReadHistory): Answer<Border.HistoryEntries>;
   GoInHistory(request: Border.GoInHistory): Answer<Border.Done>;

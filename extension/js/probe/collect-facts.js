@@ -203,6 +203,7 @@ function reportState(collector, element, tag, index) {
       break;
     case "embed":
     case "object":
+      if (element instanceof HTMLObjectElement) sheet.fact(index, "src", element.data);
       // It can show another site. A document that is itself a PDF is embedded this way too.
       sheet.flag(
         index,

@@ -1,5 +1,6 @@
 //! The WebExtension API and the clock, as Rust. It knows nothing of the rest.
 
+pub mod fetch;
 mod port;
 pub mod requests;
 pub mod time;
@@ -52,9 +53,12 @@ pub fn is_firefox() -> bool {
     has("runtime.getBrowserInfo")
 }
 
+pub fn user_agent() -> String {
+    field(&field(&js_sys::global(), "navigator"), "userAgent").as_string().unwrap_or_default()
+}
+
 pub fn is_headless_chromium() -> bool {
-    let agent = field(&field(&js_sys::global(), "navigator"), "userAgent");
-    agent.as_string().is_some_and(|agent| agent.contains("HeadlessChrome"))
+    user_agent().contains("HeadlessChrome")
 }
 
 /// In Chromium an isolated tab has a background of its own.

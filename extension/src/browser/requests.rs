@@ -1,11 +1,13 @@
 //! The browser's events on network requests, and its names for their errors.
 
+use js_sys::Uint8Array;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 use tablane_shared::ids::TabId;
 use tablane_shared::json::to_data;
+use wasm_bindgen::JsValue;
 
-use super::{Listener, intercept, is_firefox, listen};
+use super::{Listener, field, from_js, intercept, is_firefox, listen};
 
 pub const PAGE: &str = "main_frame";
 pub const FETCH: &str = "xmlhttprequest";
@@ -26,16 +28,41 @@ pub struct Request {
     /// The origin (Chromium) or URL (Firefox) of the frame that asked.
     #[serde(alias = "originUrl")]
     pub initiator: Option<String>,
-    response_headers: Option<Vec<Header>>,
+    #[serde(default)]
+    pub is_proxy: bool,
+    pub request_headers: Option<Vec<Header>>,
+    pub response_headers: Option<Vec<Header>>,
+    request_body: Option<Body>,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Header {
-    name: String,
-    value: Option<String>,
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Header {
+    pub name: String,
+    pub value: Option<String>,
 }
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Body(#[serde(with = "serde_wasm_bindgen::preserve")] JsValue);
 
 impl Request {
+    /// The start of what it sends. A form's fields are given as JSON.
+    pub fn body(&self, most_bytes: usize) -> Option<String> {
+        let Body(body) = self.request_body.as_ref()?;
+        let form = field(body, "formData");
+        if form.is_object() {
+            let fields: serde_json::Map<String, Value> = from_js(form).ok()?;
+            let single = |(name, values): (String, Value)| {
+                (name, if values.get(1).is_none() { values[0].clone() } else { values })
+            };
+            let text = Value::Object(fields.into_iter().map(single).collect()).to_string();
+            return Some(text[..text.floor_char_boundary(most_bytes)].to_owned());
+        }
+        let bytes = field(&field(&field(body, "raw"), "0"), "bytes");
+        let start = bytes.is_object().then(|| Uint8Array::new(&bytes).subarray(0, most_bytes as u32).to_vec())?;
+        Some(String::from_utf8_lossy(&start).into_owned())
+    }
+
     /// A response header's value up to its first semicolon, in lower case.
     pub fn header_word(&self, name: &str) -> Option<String> {
         let header = self.response_headers.iter().flatten().find(|header| header.name.eq_ignore_ascii_case(name))?;
@@ -46,6 +73,7 @@ impl Request {
 #[derive(Clone, Copy)]
 pub enum Progress {
     Began,
+    Sent,
     /// The headers of a page have come, and in Firefox those of a fetch.
     Answered,
     /// The server wants a name and a password, which nobody was asked for.
@@ -54,7 +82,12 @@ pub enum Progress {
 }
 
 /// Listens to one tab's requests, or to every tab's while the id of a new one is not yet known.
-pub fn watch(tab: Option<TabId>, handle: fn(Progress, Request), is_for_an_agent: fn(TabId) -> bool) -> Vec<Listener> {
+pub fn watch(
+    tab: Option<TabId>,
+    handle: fn(Progress, Request),
+    is_for_an_agent: fn(TabId) -> bool,
+    sign_in: fn(&Request) -> Option<Value>,
+) -> Vec<Listener> {
     let on = |path, progress, types: Option<&[&str]>, extras: &[&str]| {
         let filter = tablane_shared::json::to_data(&json!({ "urls": ["<all_urls>"], "tabId": tab, "types": types }));
         let options = if extras.is_empty() { json!([filter]) } else { json!([filter, extras]) };
@@ -63,13 +96,17 @@ pub fn watch(tab: Option<TabId>, handle: fn(Progress, Request), is_for_an_agent:
     // Chromium gives a new tab's id before its page can ask for anything.
     let kinds = (tab.is_none() && !is_firefox()).then_some(&[PAGE][..]);
     let mut listeners = vec![
-        on("webRequest.onBeforeRequest", Progress::Began, kinds, &[]),
-        on("webRequest.onCompleted", Progress::Ended, kinds, &[]),
+        on("webRequest.onBeforeRequest", Progress::Began, kinds, &["requestBody"]),
+        on("webRequest.onSendHeaders", Progress::Sent, kinds.or(Some(&[PAGE, FETCH])), &["requestHeaders"]),
+        on("webRequest.onCompleted", Progress::Ended, kinds, &["responseHeaders"]),
         on("webRequest.onErrorOccurred", Progress::Ended, kinds, &[]),
     ];
     let filter = to_data(&json!({ "urls": ["<all_urls>"], "tabId": tab }));
     // The browser's prompt would hold the page, and take the operator's screen.
     listeners.push(intercept("webRequest.onAuthRequired", json!([filter, ["blocking"]]), move |request: Request| {
+        if let Some(credentials) = sign_in(&request) {
+            return Some(json!({ "authCredentials": credentials }));
+        }
         let is_refused = is_for_an_agent(request.tab_id);
         is_refused.then(|| handle(Progress::Challenged, request)).map(|()| json!({ "cancel": true }))
     }));

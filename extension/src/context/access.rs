@@ -1,23 +1,16 @@
 //! Decides which pages an agent may see and touch. Every route to a page comes through here.
 
-use std::cell::RefCell;
-
-use futures::channel::oneshot;
 use tablane_shared::error::{ErrorCode, ToolResult};
 use tablane_shared::grants::{Access, Site};
 use tablane_shared::urls;
-use tablane_shared::wire::FromExtension;
+use tablane_shared::wire::{Question, Verdict};
 use url::Url;
 
 use super::call::Call;
-use super::{connection, grants, operator};
+use super::{connection, grants, host, operator};
 use crate::browser::time::Deadline;
 
 const FILE_VERDICT_MS: u32 = 5000;
-
-thread_local! {
-    static FILE_QUESTIONS: RefCell<Vec<(String, oneshot::Sender<bool>)>> = RefCell::default();
-}
 
 /// For web pages. A `file:` URL takes a question to the host, which [`permits`] asks.
 pub fn permits_site(url: &str, needed: Access) -> bool {
@@ -31,18 +24,10 @@ pub async fn permits(url: &str, needed: Access) -> bool {
     if !url.starts_with("file:") || connection::is_live() {
         return permits_site(url, needed);
     }
-    let (answer, verdict) = oneshot::channel();
-    FILE_QUESTIONS.with_borrow_mut(|questions| questions.push((url.to_owned(), answer)));
-    connection::send(&FromExtension::AskFile(url.to_owned()));
-    Deadline::after(FILE_VERDICT_MS).race(verdict).await == Some(Ok(true))
-}
-
-pub fn file_verdict(url: &str, allowed: bool) {
-    FILE_QUESTIONS.with_borrow_mut(|questions| {
-        for (_, answer) in questions.extract_if(.., |(asked, _)| asked == url) {
-            let _ = answer.send(allowed);
-        }
-    });
+    matches!(
+        host::ask(Question::File(url.to_owned()), Deadline::after(FILE_VERDICT_MS)).await,
+        Some(Verdict::File(true))
+    )
 }
 
 /// Refuses a URL that is out of the agent's reach, and asks the operator for it where they could grant it.

@@ -5,6 +5,7 @@ pub mod agents;
 pub mod call;
 pub mod connection;
 pub mod grants;
+pub mod host;
 pub mod operator;
 pub mod running;
 pub mod secrets;

@@ -10,7 +10,7 @@ use wasm_bindgen_futures::spawn_local;
 use super::calls;
 use crate::browser::time::sleep;
 use crate::browser::{self, Incoming, Port, Store};
-use crate::context::{access, agents, connection, grants, operator, running};
+use crate::context::{agents, connection, grants, host, operator, running};
 use crate::tabs;
 
 const RETURNS_WITHIN_MS: u32 = 120_000;
@@ -85,7 +85,8 @@ async fn serve(hello: &ExtensionHello) -> Option<String> {
 
 fn handle(message: ToExtension, own_version: &str) {
     match message {
-        ToExtension::Welcome { version, lane, client_id } => {
+        ToExtension::Welcome { version, lane, client_id, credentials } => {
+            host::set_credentials(credentials);
             connection::welcomed(lane, client_id);
             let matches = version == own_version;
             operator::set_connection(if matches { Ok(()) } else { Err(version_mismatch(&version, own_version)) });
@@ -100,7 +101,7 @@ fn handle(message: ToExtension, own_version: &str) {
         }
         ToExtension::Call { agent, id, call } => return calls::start(agent, id, &call),
         ToExtension::Cancel { agent, id } => running::cancel(agent, id),
-        ToExtension::FileVerdict { url, allowed } => access::file_verdict(&url, allowed),
+        ToExtension::Verdict(id, verdict) => host::answered(id, verdict),
     }
     operator::refresh();
 }

@@ -12,7 +12,7 @@ use crate::browser::time::first;
 use crate::context::call::Call;
 use crate::context::{agents, connection, operator, running, secrets};
 use crate::tabs;
-use crate::tools::{act, goto, list, read};
+use crate::tools::{act, emulate, goto, list, read};
 
 pub fn start(agent: AgentId, id: CallId, call: &RawValue) {
     let wire::Call { terms, mut request } = match serde_json::from_str(call.get()) {
@@ -54,6 +54,7 @@ async fn serve(call: &Call, request: Request) -> ToolResult<Box<RawValue>> {
         Request::Map(tab_id, options) => to_raw(&read::map(call, tab_id, &options).await?),
         Request::Read(input) => to_raw(&read::run(call, input).await?),
         Request::Act(plan) => to_raw(&act::run(call, plan).await?),
+        Request::Emulate(tab_id, settings) => to_raw(&emulate::run(call, tab_id, settings).await?),
         Request::Taken(tab_id) => to_raw(&tabs::find(tab_id).await?.taken_by(&call.agent)),
     })
 }

@@ -25,6 +25,8 @@ use crate::tabs::{Document, Frame, Tab, TabInfo, TabState, Top};
 
 /// For this long after it came, a page's requests are taken to be part of its load.
 const YOUNG_MS: f64 = 5000.0;
+/// Firefox does not say what its own viewer shows, unless the load was seen.
+const SHOWS_A_PDF: &str = "The tab shows the browser's own viewer. A PDF in it can be read, but not acted on.";
 const LEAST_ANSWER_MS: u32 = 2000;
 const NEXT_DOCUMENT_MS: u32 = 2000;
 const LAZY_FRAMES_BEGIN_MS: u32 = 200;
@@ -66,6 +68,14 @@ pub struct Look {
 }
 
 impl Look {
+    pub fn shows_a_pdf(&self) -> bool {
+        match &self.seen {
+            Seen::Whole(snapshot) => snapshot.is_pdf(),
+            Seen::Opaque(statement) => statement == SHOWS_A_PDF,
+            Seen::Surface => false,
+        }
+    }
+
     pub fn snapshot(&self) -> Option<&Rc<Snapshot>> {
         match &self.seen {
             Seen::Whole(snapshot) => Some(snapshot),
@@ -238,16 +248,19 @@ async fn enter(tab: &Rc<Tab>, top: &Top) -> ToolResult<Result<Rc<Probe>, String>
             return Ok(Err("The page is blank.".to_owned()));
         }
     } else if media_type == Some("application/pdf") {
-        return Ok(Err(closed("a PDF document")));
+        return Ok(Err(SHOWS_A_PDF.to_owned()));
     }
     thaw(tab).await?;
     match (Probe::of(tab, &top.key, Deadline::after(ANSWER_MS)).await, media_type) {
+        (Err(error), _) if error.code == ErrorCode::BrowserError && tab.state().wants_credentials => {
+            Ok(Err(WANTS_CREDENTIALS.to_owned()))
+        }
         (Err(error), Some("application/json") | None)
             if error.code == ErrorCode::BrowserError
                 && browser::is_firefox()
                 && !tab.state().navigation.is_pending() =>
         {
-            Ok(Err(closed(if media_type.is_some() { "a JSON document" } else { "a PDF, JSON or an error" })))
+            Ok(Err(if media_type.is_some() { closed("a JSON document") } else { SHOWS_A_PDF.to_owned() }))
         }
         (probe, _) => probe.map(Ok),
     }

@@ -161,7 +161,7 @@ pub fn listen() {
         let Some(tab) = tab_of(source) else { return };
         tab.update(|state| {
             (state.debugger.attached, state.debugger.pinned) = (false, false);
-            state.dialogs.open = None;
+            (state.dialogs.open, state.emulation) = Default::default();
         });
     })
     .forever();

@@ -11,6 +11,7 @@ use tablane_shared::error::{ErrorCode, ToolResult};
 use tablane_shared::geometry::Rect;
 use tablane_shared::grants::Access;
 use tablane_shared::ids::DocumentId;
+use tablane_shared::pdf::Pdf;
 use tablane_shared::probe::Handle;
 use tablane_shared::probe::commands::Select;
 use tablane_shared::reader::{self, Element, FrameFacts, FrameKey, Selected, Snapshot};
@@ -71,7 +72,10 @@ pub enum BlankOwner {
     Site(String),
 }
 
+#[derive(Default)]
 pub struct Document {
+    /// The text of the PDFs that it shows, or why there is none, by their URLs.
+    pub pdfs: RefCell<HashMap<String, Rc<Result<Pdf, String>>>>,
     pub key: DocumentKey,
     pub id: DocumentId,
     /// As it was at the last look.
@@ -152,6 +156,7 @@ impl Document {
         self.reader.borrow_mut().release(agent);
         if self.reader.borrow().is_unused() {
             self.latest.take();
+            self.pdfs.take();
         }
     }
 
@@ -280,21 +285,7 @@ impl Tab {
         let documents = &mut self.state.borrow_mut().documents;
         let known = documents.iter().position(|document| document.key == *key).and_then(|at| documents.remove(at));
         let document = known.unwrap_or_else(|| {
-            let (key, id) = (key.clone(), DocumentId(browser::random_id(6)));
-            let (title, reader, frame_keys, latest, pictured, last_frame, last_field, closed_frames) =
-                Default::default();
-            Rc::new(Document {
-                key,
-                id,
-                title,
-                reader,
-                frame_keys,
-                latest,
-                pictured,
-                last_frame,
-                last_field,
-                closed_frames,
-            })
+            Rc::new(Document { key: key.clone(), id: DocumentId(browser::random_id(6)), ..Document::default() })
         });
         documents.push_front(document.clone());
         documents.truncate(KEPT_DOCUMENTS);

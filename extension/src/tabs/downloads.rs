@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 use tablane_shared::calls::Download;
+use tablane_shared::grants::Access;
 
 use crate::browser;
 use crate::browser::time::{Deadline, Signal, now};
@@ -20,6 +21,8 @@ const KEPT: usize = 10;
 pub struct Item {
     id: i64,
     pub url: String,
+    #[serde(rename = "finalUrl")]
+    final_url: Option<String>,
     pub referrer: Option<String>,
     filename: String,
     state: String,
@@ -68,7 +71,14 @@ pub async fn find(since: f64, is_ours: impl Fn(&Item) -> bool, begins: Deadline,
         let changed = downloads.changed.until(|| (downloads.changes.get() != seen).then_some(()));
         if item.state != "in_progress" || ends.race(changed).await.is_none() {
             let path = Some(item.filename).filter(|path| !path.is_empty());
-            return Some(Download { url: access::tellable(&item.url), path, complete: item.state == "complete" });
+            let is_granted = |url: &String| url.starts_with("data:") || access::permits_site(url, Access::Read);
+            let withheld = (![&item.url].into_iter().chain(&item.final_url).all(is_granted)).then_some(true);
+            return Some(Download {
+                url: access::tellable(&item.url),
+                path,
+                complete: item.state == "complete",
+                withheld,
+            });
         }
     }
 }

@@ -11,7 +11,8 @@ use super::navigation::{Event, FIREFOX_ABORT, Response, UNKNOWN_SCHEME};
 use super::{BlankOwner, DocumentKey, Listener, TABS, Tab, Top, debugger, downloads, entry, known, probe, remove};
 use crate::browser;
 use crate::browser::requests::{self, Progress, Request};
-use crate::context::{access, connection, secrets};
+use crate::context::{access, connection, host, secrets};
+use tablane_shared::wire::Credentials;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -66,14 +67,23 @@ pub fn listen() {
 }
 
 /// Whether an agent, and not the operator, waits for what a tab asks for.
-pub fn is_for_an_agent(tab: TabId) -> bool {
+fn is_for_an_agent(tab: TabId) -> bool {
     !connection::is_live()
         || known(tab).is_some_and(|tab| {
             tab.state().expected_until.is_some_and(|until| !until.passed()) && tab.state().navigation.is_pending()
         })
 }
 
-pub fn request(progress: Progress, request: Request) {
+pub fn watch_requests(tab: Option<TabId>) -> Vec<Listener> {
+    requests::watch(tab, request, is_for_an_agent, |request| {
+        let Credentials { username, password, .. } =
+            host::credentials_for(&request.request_id, &request.url, request.is_proxy)?;
+        secrets::learn_passwords(request.tab_id, &request.url, vec![password.clone()]);
+        Some(json!({ "username": username, "password": password }))
+    })
+}
+
+fn request(progress: Progress, request: Request) {
     // A service worker's request has no tab, and a prerendered page is not the tab's yet.
     let is_page = request.kind == requests::PAGE;
     if request.tab_id.0 < 0 || (is_page && request.frame_id != 0) {
@@ -106,6 +116,7 @@ fn note_request(tab: &Tab, progress: Progress, request: Request) {
                 state.network.page_requested(&request);
             }
             Progress::Challenged => {}
+            Progress::Sent => state.network.sent(&request),
             Progress::Began => state.network.began(&request),
             Progress::Answered | Progress::Ended => state.network.ended(&request),
         }
@@ -117,6 +128,7 @@ fn note_request(tab: &Tab, progress: Progress, request: Request) {
             _ if !is_page => {}
             Progress::Began => state.navigation.apply(Event::Requested { id, url: request.url }),
             Progress::Challenged => state.wants_credentials = true,
+            Progress::Sent => {}
             Progress::Answered => state.navigation.apply(Event::Answered { id, response: response_of(&request) }),
             Progress::Ended => request
                 .error

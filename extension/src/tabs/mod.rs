@@ -21,6 +21,7 @@ use futures::lock::{Mutex, MutexGuard};
 use serde::Deserialize;
 use serde_json::json;
 use tablane_shared::calls::NewTab;
+use tablane_shared::emulation::Emulation;
 use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
 use tablane_shared::ids::TabId;
 use tablane_shared::reader::{Notice, SeenChrome};
@@ -69,6 +70,7 @@ pub struct TabState {
     unannounced: Vec<(Progress, Request)>,
     pub dialogs: dialogs::Dialogs,
     pub debugger: Attachment,
+    pub emulation: Emulation,
     /// The tab that the page opened last.
     pub opened: Option<NewTab>,
     /// Until then, a page that the tab lands on is there for an agent.
@@ -220,7 +222,7 @@ impl Tab {
     /// Only a tab that an agent uses pays for events on its requests.
     pub fn note_use(&self) {
         if self.state().listeners.is_empty() {
-            let listeners = browser::requests::watch(Some(self.id), events::request, events::is_for_an_agent);
+            let listeners = events::watch_requests(Some(self.id));
             self.update(|state| state.listeners = listeners);
         }
     }

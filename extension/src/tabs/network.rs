@@ -1,15 +1,28 @@
-//! The bounded log of a tab's requests. It holds no header and no body.
+//! The bounded log of a tab's requests.
 
 use std::collections::VecDeque;
 
 use tablane_shared::calls::NetworkRequest;
 
-use crate::browser::requests::Request;
+use crate::browser::requests::{Header, Request};
 
 const MOST_REQUESTS: usize = 500;
 const LONGEST_URL: usize = 2000;
 
+pub const LONGEST_BODY: usize = 65_536;
+
+/// As the browser gave them, credentials included.
+#[derive(Clone, Default)]
+pub struct Details {
+    pub request_headers: Vec<Header>,
+    pub request_body: Option<String>,
+    pub response_headers: Vec<Header>,
+    /// The last URL, if it was redirected.
+    pub led_to: Option<String>,
+}
+
 pub struct Entry {
+    pub details: Details,
     pub serial: u32,
     id: String,
     began_at: f64,
@@ -30,6 +43,7 @@ impl Log {
     fn entry_for(&mut self, event: &Request) -> Entry {
         self.last_serial += 1;
         let request = NetworkRequest {
+            number: self.last_serial,
             method: event.method.clone(),
             url: event.url[..event.url.floor_char_boundary(LONGEST_URL)].to_owned(),
             kind: event.kind.clone(),
@@ -38,11 +52,15 @@ impl Log {
             duration_ms: None,
         };
         let (id, initiator) = (event.request_id.clone(), event.initiator.clone());
-        Entry { serial: self.last_serial, id, began_at: event.time_stamp, initiator, request }
+        let details = Details { request_body: event.body(LONGEST_BODY + 1), ..Details::default() };
+        Entry { details, serial: self.last_serial, id, began_at: event.time_stamp, initiator, request }
     }
 
     pub fn page_requested(&mut self, event: &Request) {
-        self.next_page = Some(Entry { initiator: None, ..self.entry_for(event) });
+        // A form's own request is worth more than the page that it is redirected to.
+        let sent_form =
+            self.next_page.take().filter(|page| page.id == event.request_id && page.request.method != "GET");
+        self.next_page = sent_form.or_else(|| Some(Entry { initiator: None, ..self.entry_for(event) }));
     }
 
     /// The log starts again with the new page's own request. Its first resources may be asked for before the commit
@@ -67,9 +85,20 @@ impl Log {
         }
     }
 
+    fn entry_of(&mut self, event: &Request) -> Option<&mut Entry> {
+        self.next_page.iter_mut().chain(self.entries.iter_mut().rev()).find(|entry| entry.id == event.request_id)
+    }
+
+    pub fn sent(&mut self, event: &Request) {
+        if let Some(entry) = self.entry_of(event).filter(|entry| entry.details.request_headers.is_empty()) {
+            entry.details.request_headers = event.request_headers.clone().unwrap_or_default();
+        }
+    }
+
     pub fn ended(&mut self, event: &Request) {
-        let mut entries = self.next_page.iter_mut().chain(self.entries.iter_mut().rev());
-        if let Some(Entry { request, began_at, .. }) = entries.find(|entry| entry.id == event.request_id) {
+        if let Some(Entry { request, began_at, details, .. }) = self.entry_of(event) {
+            details.led_to = Some(event.url.clone()).filter(|url| !url.starts_with(&request.url));
+            event.response_headers.iter().for_each(|headers| details.response_headers.clone_from(headers));
             request.status = event.status_code.or(request.status);
             request.error.clone_from(&event.error);
             request.duration_ms = Some((event.time_stamp - *began_at) as u32);
@@ -83,6 +112,11 @@ impl Log {
 }
 
 impl Entry {
+    pub fn is_a_pdf(&self) -> bool {
+        let says_so = |header: &Header| header.value.as_ref().is_some_and(|value| value.starts_with("application/pdf"));
+        self.details.response_headers.iter().any(says_so)
+    }
+
     pub fn is_running(&self, kinds: &[&str]) -> bool {
         self.request.duration_ms.is_none() && kinds.contains(&&*self.request.kind)
     }

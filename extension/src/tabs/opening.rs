@@ -79,7 +79,7 @@ pub async fn open(call: &Call, url: &str, container: Option<Container>) -> ToolR
 
     let is_live = connection::is_live();
     let others = TabInfo::all(json!({ "windowType": (!has_bare_windows()).then_some("normal") })).await?;
-    let early_listeners = browser::requests::watch(None, events::request, events::is_for_an_agent);
+    let early_listeners = events::watch_requests(None);
     let mut properties = json!({ "url": url });
     if let Some(store) = container.as_deref() {
         properties["cookieStoreId"] = json!(store);
@@ -122,6 +122,8 @@ pub async fn open(call: &Call, url: &str, container: Option<Container>) -> ToolR
 pub async fn replace_stuck(call: &Call, stuck: &Tab) -> ToolResult<Rc<Tab>> {
     let tab = open(call, urls::BLANK, stuck.update(|state| state.container.take())).await?;
     super::replace(stuck.id, tab.id);
+    // The blank page's arrival must not be taken for that of the next.
+    tab.wait(Deadline::after(EARLY_EVENTS_MS), |state| state.top.is_some() && !state.navigation.is_pending()).await?;
     browser::run("tabs.remove", json!([stuck.id])).await?;
     Ok(tab)
 }

@@ -1,6 +1,7 @@
 //! One module for each core tool.
 
 pub mod act;
+pub mod emulate;
 pub mod goto;
 pub mod list;
 pub mod read;

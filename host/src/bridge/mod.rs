@@ -1,8 +1,10 @@
 //! The bridge: started by a browser, it passes calls between that browser's extension and any number of agents.
 //!
-//! It also does for the extension what needs files: the grants, the audit log, and checks on `file:` URLs.
+//! It also does for the extension what needs files: the grants, the audit log, checks on `file:` URLs, and PDFs.
 
+pub mod brief;
 pub mod native;
+pub mod pdf;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -14,13 +16,14 @@ use tablane_shared::error::ErrorCode;
 use tablane_shared::grants::Grants;
 use tablane_shared::ids::{ClientId, Lane};
 use tablane_shared::wire::{
-    AgentId, Browser, CallId, ExtensionHello, FromAgent, FromExtension, ToAgent, ToExtension, version_mismatch,
+    AgentId, Browser, CallId, ExtensionHello, FromAgent, FromExtension, Question, ToAgent, ToExtension, Verdict,
+    version_mismatch,
 };
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use uuid::Uuid;
 
+use self::brief::Brief;
 use crate::VERSION;
-use crate::store::files::Folders;
 use crate::store::{audit, grants_file};
 use crate::system::home::{self, Home};
 use crate::system::signals::told_to_stop;
@@ -54,7 +57,7 @@ struct Agent {
 struct Bridge {
     home: Home,
     lane: Lane,
-    files: Folders,
+    private_folder: Option<PathBuf>,
     browser: Browser,
     extension_version: String,
     extension: UnboundedSender<ToExtension>,
@@ -68,9 +71,8 @@ pub async fn run(home: Home) -> Result<()> {
     let extension = talk_to_extension(events.clone());
     let Some(hello) = wait_for_hello(&mut inbox, &extension).await else { return Ok(()) };
     let private_folder = std::env::var_os(variables::PRIVATE_FOLDER).map(PathBuf::from);
-    let lane = if private_folder.is_some() { Lane::Automation } else { Lane::Live };
-    let folder = private_folder.unwrap_or_else(|| home.sockets());
-    let mut bridge = Bridge::new(home, lane, hello, extension);
+    let folder = private_folder.clone().unwrap_or_else(|| home.sockets());
+    let mut bridge = Bridge::new(home, private_folder, hello, extension);
     let name = bridge.browser.client.client_id.to_string();
     let opened = home::private_folder(&folder)
         .and_then(|()| Door::open(&folder, &name).with_context(|| format!("cannot listen in {}", folder.display())));
@@ -135,14 +137,19 @@ async fn wait_for_hello(
 }
 
 impl Bridge {
-    fn new(home: Home, lane: Lane, hello: ExtensionHello, extension: UnboundedSender<ToExtension>) -> Self {
+    fn new(
+        home: Home,
+        private_folder: Option<PathBuf>,
+        hello: ExtensionHello,
+        extension: UnboundedSender<ToExtension>,
+    ) -> Self {
         let client =
             Client { client_id: ClientId(Uuid::new_v4()), browser: hello.browser, version: hello.browser_version };
-        let files = std::env::var(variables::FILES).ok().and_then(|folders| serde_json::from_str(&folders).ok());
+        let lane = if private_folder.is_some() { Lane::Automation } else { Lane::Live };
         let mut bridge = Self {
             home,
             lane,
-            files: files.unwrap_or_default(),
+            private_folder,
             browser: Browser { client, run: hello.run },
             extension_version: hello.version,
             extension,
@@ -154,6 +161,7 @@ impl Bridge {
             version: VERSION.to_owned(),
             lane,
             client_id: bridge.browser.client.client_id,
+            credentials: Brief::read(bridge.private_folder.as_deref()).credentials,
         });
         if lane == Lane::Live && bridge.home.grants().exists() {
             // A file that cannot be read is reported below, and one that cannot be written loses nothing by this.
@@ -235,8 +243,15 @@ impl Bridge {
                 Ok(_) => self.send_grants(),
                 Err(error) => self.report(format!("The grant was not saved: {error:#}")),
             },
-            FromExtension::AskFile(url) => {
-                self.tell(ToExtension::FileVerdict { allowed: self.files.admit_url(&url), url })
+            FromExtension::Ask(id, Question::File(url)) => {
+                let is_allowed = Brief::read(self.private_folder.as_deref()).files.admit_url(&url);
+                self.tell(ToExtension::Verdict(id, Verdict::File(is_allowed)))
+            }
+            FromExtension::Ask(id, Question::Pdf(base64)) => {
+                let extension = self.extension.clone();
+                tokio::spawn(async move {
+                    extension.send(ToExtension::Verdict(id, Verdict::Pdf(pdf::text_of(base64).await))).is_ok()
+                });
             }
         }
     }

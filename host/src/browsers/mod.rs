@@ -10,13 +10,17 @@ use std::sync::{Arc, Mutex};
 use futures::future::join_all;
 use serde::de::DeserializeOwned;
 use serde_json::json;
+use std::time::Duration;
 use tablane_shared::calls::{
     GotoInput, GotoResult, InteractResult, MapResult, PageInfo, Plan, ReadInput, ReadResult, ReadSpec, Route,
     TabsResult, Taken,
 };
+use tablane_shared::emulation::Emulation;
 use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
 use tablane_shared::ids::{DocumentId, Lane, TabId};
 use tablane_shared::pagemap::MapOptions;
+use tablane_shared::probe::Measures;
+use tablane_shared::urls;
 use tablane_shared::wire::{Request, Terms};
 use tokio_util::sync::CancellationToken;
 
@@ -34,9 +38,15 @@ pub struct Browsers {
     pub stop: CancellationToken,
     /// The most that the client takes in one reply.
     pub most_tokens: Option<usize>,
-    shown: Arc<Mutex<Shown>>,
-    /// The live tabs that this agent has been told of, which automation ids keep clear of.
-    live_tabs: Arc<Mutex<HashSet<TabId>>>,
+    known: Arc<Known>,
+}
+
+/// What an agent knows, from call to call.
+#[derive(Default)]
+pub struct Known {
+    shown: Mutex<Shown>,
+    /// The live tabs that it has been told of, which automation ids keep clear of.
+    live_tabs: Mutex<HashSet<TabId>>,
 }
 
 /// What the agent was last shown.
@@ -81,6 +91,12 @@ impl NamesTabs for Vec<Taken> {
     }
 }
 
+impl NamesTabs for Option<Measures> {
+    fn tab_ids(&mut self) -> Vec<&mut TabId> {
+        Vec::new()
+    }
+}
+
 impl NamesTabs for ReadResult {
     fn read(&self) -> Option<&ReadResult> {
         Some(self)
@@ -110,29 +126,53 @@ impl NamesTabs for InteractResult {
 }
 
 impl Browsers {
-    pub fn new(live: Option<Live>, automation: Option<Automation>, terms: Terms) -> Self {
-        let (stop, shown, live_tabs) = Default::default();
-        Self {
-            live: live.map(Arc::new),
-            automation: automation.map(Arc::new),
-            terms,
-            stop,
-            most_tokens: None,
-            shown,
-            live_tabs,
+    pub fn new(live: Option<Live>, automation: Option<Arc<Automation>>, known: Arc<Known>, terms: Terms) -> Self {
+        Self { live: live.map(Arc::new), automation, terms, stop: Default::default(), most_tokens: None, known }
+    }
+
+    /// Whether the automation browser runs, and shows anything.
+    pub async fn has_automation_page(&self) -> bool {
+        let links = self.automation.iter().flat_map(|automation| automation.links());
+        let listings = links.map(async |link| link.call::<TabsResult>(Request::Tabs, self.terms, &self.stop).await);
+        let shows =
+            |listing: TabsResult| listing.withheld > 0 || listing.tabs.iter().any(|tab| !urls::is_blank(&tab.url));
+        join_all(listings).await.into_iter().any(|listing| listing.is_ok_and(shows))
+    }
+
+    /// Never returns.
+    pub async fn end_automation_when_idle(&self, idle: Duration) {
+        loop {
+            let unused_for = self.automation.as_ref().map_or(Duration::ZERO, |automation| automation.unused_for());
+            tokio::time::sleep(idle.checked_sub(unused_for).unwrap_or(idle)).await;
+            let is_idle = || self.automation.as_ref().is_some_and(|automation| automation.unused_for() >= idle);
+            if is_idle() && !self.has_automation_page().await && is_idle() {
+                self.end_automation().await;
+            }
         }
     }
 
+    pub async fn end_automation(&self) {
+        futures::future::OptionFuture::from(self.automation.as_ref().map(|automation| automation.end())).await;
+    }
+
+    pub async fn emulate(&self, route: Route, tab: TabId, settings: Emulation) -> ToolResult<Option<Measures>> {
+        self.on_tab(route, tab, Request::Emulate(tab, settings)).await
+    }
+
+    pub fn note_last_tab(&self, tab: Option<(Route, TabId)>) {
+        self.known.shown.locked().tab = tab;
+    }
+
     pub fn last_tab(&self) -> Option<(Route, TabId)> {
-        self.shown.locked().tab
+        self.known.shown.locked().tab
     }
 
     pub fn last_document(&self, tab: TabId) -> Option<DocumentId> {
-        self.shown.locked().documents.get(&tab).cloned()
+        self.known.shown.locked().documents.get(&tab).cloned()
     }
 
     pub fn rest_of_last_read(&self, tab: TabId) -> Option<ReadSpec> {
-        self.shown.locked().rests.get(&tab).cloned()
+        self.known.shown.locked().rests.get(&tab).cloned()
     }
 
     fn live(&self) -> ToolResult<&Live> {
@@ -185,6 +225,12 @@ impl Browsers {
     }
 
     pub async fn goto(&self, input: GotoInput) -> ToolResult<GotoResult> {
+        self.route_goto(input)
+            .await
+            .inspect(|landed| self.note_last_tab(Some((landed.page.route(), landed.page.tab_id))))
+    }
+
+    async fn route_goto(&self, input: GotoInput) -> ToolResult<GotoResult> {
         let (lane, route) = (named_lane(input.route)?.unwrap_or(Lane::Automation), input.route);
         if let Some(tab) = input.tab_id {
             return self.on_tab(route, tab, Request::Goto(input)).await;
@@ -234,7 +280,7 @@ impl Browsers {
         let is_automations = self.automation.as_ref().is_some_and(|automation| automation.has_given_out(tab));
         let lane = match named_lane(route)? {
             Some(lane) => lane,
-            None if is_automations && self.live_tabs.locked().contains(&tab) => {
+            None if is_automations && self.known.live_tabs.locked().contains(&tab) => {
                 return Err(ErrorCode::AmbiguousTab.because("Both lanes have a tab with that id. Give the lane."));
             }
             None if is_automations || self.live.is_none() => Lane::Automation,
@@ -254,15 +300,16 @@ impl Browsers {
                 .await
                 .map_err(|error| if is_unknown(&error) { no_such_tab(error) } else { error })?
         };
-        let note_document =
-            |error: &ToolError| self.shown.locked().documents.extend(error.document_id.clone().map(|id| (tab, *id)));
+        let note_document = |error: &ToolError| {
+            self.known.shown.locked().documents.extend(error.document_id.clone().map(|id| (tab, *id)))
+        };
         self.send(lane, &link, request).await.inspect_err(note_document)
     }
 
     async fn send<T: NamesTabs>(&self, lane: Lane, link: &Arc<Link>, mut request: Request) -> ToolResult<T> {
         request.max_tokens().zip(self.most_tokens).into_iter().for_each(|(asked, most)| *asked = most.min(*asked));
         let mut outcome = link.call::<T>(request, self.terms, &self.stop).await;
-        let mut live_tabs = self.live_tabs.locked();
+        let mut live_tabs = self.known.live_tabs.locked();
         let mut publish = |id: TabId| match self.automation.as_ref().filter(|_| lane == Lane::Automation) {
             Some(automation) => automation.public_id(link, id, &live_tabs),
             None => {
@@ -283,7 +330,7 @@ impl Browsers {
             Err(_) => {}
         }
         if let Some(ReadResult { page, mode, content, .. }) = outcome.as_ref().ok().and_then(T::read) {
-            let mut shown = self.shown.locked();
+            let mut shown = self.known.shown.locked();
             shown.tab = Some((page.route(), page.tab_id));
             shown.documents.insert(page.tab_id, page.document_id.clone());
             shown.rests.remove(&page.tab_id);

@@ -7,11 +7,11 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 use tablane_shared::grants::{Access, Site};
 
-use crate::commands::{call, check, doctor, sites};
+use crate::commands::{call, check, doctor, login, sites};
 use crate::setup::Options;
 use crate::store::audit;
 use crate::system::home::Home;
-use crate::{bridge, install, mcp};
+use crate::{bridge, install, mcp, shell};
 
 /// Lets an AI agent read and act in your own browser, or in a throw-away one.
 #[derive(Parser)]
@@ -23,9 +23,10 @@ struct Cli {
 
 const ENVIRONMENT: &str = "\
 Environment:
-  TABLANE_HOME     One folder for settings, sockets, the extension and logs
-  TABLANE_BROWSER  The automation browser's executable
-  BROWSER_TIMEOUT  How long a navigation may take, in milliseconds [default: 30000]";
+  TABLANE_HOME          One folder for settings, sockets, the extension and logs
+  TABLANE_BROWSER       The automation browser's executable
+  TABLANE_IDLE_SECONDS  How long an unused automation browser lasts [default: 1800]
+  BROWSER_TIMEOUT       How long a navigation may take, in milliseconds [default: 30000]";
 
 #[derive(Subcommand)]
 enum Command {
@@ -60,6 +61,16 @@ enum Command {
     Sites,
     /// Try each link from agent to browser, and name the broken one
     Doctor(install::Selection),
+    /// Run a script in a browser that lasts from command to command
+    Run(call::RunOptions),
+    /// End the browser of run and call
+    Close(call::CloseOptions),
+    /// Show an automation profile, to sign in there
+    Login(login::LoginOptions),
+    #[command(hide = true, name = shell::keeper::COMMAND)]
+    KeepSession { key: String },
+    #[command(hide = true, name = bridge::pdf::COMMAND)]
+    PdfText,
     /// Read one page in a throw-away browser
     Read(call::ReadOptions),
     /// Call one tool and print its result as JSON
@@ -95,6 +106,11 @@ pub async fn run() -> Result<ExitCode> {
         Command::Forget { site } => sites::forget(&home, site).await,
         Command::Sites => sites::list(&home).await,
         Command::Doctor(selection) => doctor::run(&home, &selection).await,
+        Command::Run(options) => call::run(home, options).await,
+        Command::Close(options) => call::close(&home, options).await,
+        Command::Login(options) => login::run(home, options).await,
+        Command::KeepSession { key } => shell::keeper::run(home, &key).await.map(|()| true),
+        Command::PdfText => bridge::pdf::serve().map(|()| true),
         Command::Read(options) => call::read(home, options).await,
         Command::Call(options) => call::call(home, options).await,
         Command::Check { files } => check::run(&files),

@@ -78,7 +78,7 @@ pub async fn run(home: &Home, selection: &Selection) -> Result<bool> {
         findings.line("live browser", listing.map(describe).map_err(|error| error.message))?;
     }
 
-    let server = setup::server(home.clone(), Options::automation_only(AGENT, BrowserOptions::default()), false)?;
+    let server = setup::server(home.clone(), Options::automation_only(AGENT, BrowserOptions::default()), false).await?;
     match server.browsers.goto(GotoInput { url: Some(urls::BLANK.to_owned()), ..GotoInput::default() }).await {
         // The live lane works without it.
         Err(error) if error.message.contains(NONE_INSTALLED) => say!("note  automation browser: {NONE_INSTALLED}")?,

@@ -4,4 +4,5 @@ mod call;
 mod check;
 pub mod cli;
 mod doctor;
+mod login;
 mod sites;

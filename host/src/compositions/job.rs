@@ -7,7 +7,7 @@ use tablane_shared::error::Effect;
 use tablane_shared::ids::Lane;
 
 use crate::tools::run::{self, RunInput};
-use crate::tools::{Context, Reply, arguments, core};
+use crate::tools::{Context, Reply, arguments};
 
 /// What a job takes beside its own params.
 pub const RUN_ARGUMENTS: [&str; 4] = ["tabId", "lane", "clientId", "maxTokens"];
@@ -42,7 +42,7 @@ impl Job {
         } else if let Some(route) = outcome.page().map(PageInfo::route).filter(|_| opens_its_tab) {
             for tab in outcome.tabs() {
                 let close = Planned { act: Act::CloseTab, line: 0, optional: false, on_dialog: None };
-                let _ = core::act(context, route, Plan::new(tab, vec![close], Manner::Single)).await;
+                let _ = context.act(route, Plan::new(tab, vec![close], Manner::Single)).await;
             }
             outcome.remark("The job is done, and its tab is closed.".to_owned());
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
+
 use tablane_shared::calls::action::{Act, Place};
 use tablane_shared::calls::render::{Render, Text};
 use tablane_shared::calls::{Route, Taken};
@@ -19,7 +19,7 @@ use tablane_shared::text::markers::escape_line;
 use tablane_shared::urls;
 
 use super::{Path, PathBuf, SHIPPED, TOOL_PREFIX, files_in, load, parse};
-use crate::system::home;
+use crate::system::home::{self, digest};
 use crate::tools::{Context, Output, Tool, run};
 
 /// With a hash of the rest, so that an edit by hand makes the file the user's.
@@ -95,10 +95,6 @@ async fn save(context: Context, input: SaveInput) -> ToolResult<Saved> {
     parse(&path, &content, &context.tools).map_err(|fault| refusal(format!("It would not load: {}.", fault.cause)))?;
     home::write_atomically(&path, content.as_bytes()).map_err(|error| refusal(format!("{error:#}.")))?;
     Ok(Saved { tool: format!("{TOOL_PREFIX}{}", input.name), path, params: draft.params.into_keys().collect(), script })
-}
-
-fn digest(body: &str) -> String {
-    Sha256::digest(body).iter().take(6).map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// The file for a name, unless the name or the file is someone else's.

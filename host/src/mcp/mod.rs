@@ -23,6 +23,7 @@ use crate::setup::{self, Options};
 use crate::system::home::Home;
 use crate::system::locks::Locked;
 use crate::system::signals::told_to_stop;
+use crate::system::variables;
 use crate::tools::{Context, Progress, Registry, Reply, Server, Tool, schema};
 
 /// Clients give a call up after a minute without a word.
@@ -54,7 +55,8 @@ fn listing_of(tools: &Registry, with_revealed: bool) -> u64 {
 }
 
 pub async fn serve(home: Home, options: Options, json: bool) -> Result<()> {
-    let server = setup::server(home, options, json)?;
+    let (idle, server) = (variables::idle_time()?, setup::server(home, options, json).await?);
+    let browsers = server.browsers.clone();
     let handler = Handler { listing: Mutex::new(Some(listing_of(&server.tools.current(), false))), server, json };
     let serving = async {
         match handler.serve(transport::Stdio::start()).await {
@@ -63,10 +65,13 @@ pub async fn serve(home: Home, options: Options, json: bool) -> Result<()> {
             Err(error) => Err(error.into()),
         }
     };
-    tokio::select! {
+    let outcome = tokio::select! {
         outcome = serving => outcome,
         () = told_to_stop() => Ok(()),
-    }
+        () = browsers.end_automation_when_idle(idle) => Ok(()),
+    };
+    browsers.end_automation().await;
+    outcome
 }
 
 /// From 2026-07-28 on, the list of tools may not change with what a client has done.

@@ -6,35 +6,37 @@ mod manual;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
+use serde::{Deserialize, Serialize};
 use tablane_shared::wire::Terms;
 
-use crate::browsers::Browsers;
-use crate::browsers::automation::{self, Automation};
+use crate::browsers::automation::{self, Automation, Launch};
 use crate::browsers::live::Live;
+use crate::browsers::{Browsers, Known};
 use crate::store::files::Folders;
+use crate::store::saving::Saving;
 use crate::system::home::Home;
-use crate::tools::{Catalog, Offer, Registry, Server};
+use crate::system::variables;
+use crate::tools::{Catalog, Offer, Registry, Server, ToolsetMemory};
 use crate::{compositions, toolsets};
 
-const DEFAULT_NAVIGATION_MS: u32 = 30_000;
 const LONGEST_NAME: usize = 64;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 pub enum Toolset {
     Core,
     Navigation,
     Pagemap,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 enum LaneName {
     Live,
     Automation,
 }
 
-#[derive(Args, Clone, Debug)]
+#[derive(Args, Clone, Debug, Serialize, Deserialize)]
 pub struct Options {
     /// The toolsets to offer
     #[arg(long, value_delimiter = ',', default_value = "core", ignore_case = true)]
@@ -55,17 +57,53 @@ pub struct Options {
     #[arg(long)]
     allow_eval: bool,
     #[command(flatten)]
-    browser: BrowserOptions,
+    pub browser: BrowserOptions,
 }
 
-#[derive(Args, Clone, Debug, Default)]
+#[derive(Args, Clone, Debug, Default, Serialize, Deserialize)]
 pub struct BrowserOptions {
-    /// A folder whose files may be uploaded, or opened in the automation browser
+    /// A folder whose files may be uploaded, opened in the automation browser, or saved to
     #[arg(long, value_name = "DIR")]
-    files: Vec<PathBuf>,
-    /// Show the automation browser's window
-    #[arg(long)]
-    headed: bool,
+    pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub launch: Launch,
+}
+
+/// What a server takes from the process that asks for it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Surroundings {
+    pub folder: PathBuf,
+    pub program: Option<PathBuf>,
+    navigation_ms: u32,
+}
+
+impl Surroundings {
+    pub fn current() -> Result<Self> {
+        let named = std::env::var_os(variables::BROWSER).filter(|name| !name.is_empty());
+        let program = named.map(|name| which::which(&name).unwrap_or(name.into()));
+        Ok(Self {
+            folder: std::env::current_dir().unwrap_or_default(),
+            program,
+            navigation_ms: variables::navigation_ms()?,
+        })
+    }
+}
+
+/// What an agent keeps from one server to the next, as in a shell.
+#[derive(Clone)]
+pub struct Lasting {
+    pub automation: Arc<Automation>,
+    known: Arc<Known>,
+    toolset_memory: ToolsetMemory,
+}
+
+impl Lasting {
+    pub fn new(home: &Home, options: &Options, surroundings: &Surroundings) -> Result<Self> {
+        let (launch, program) = (options.browser.launch.clone(), surroundings.program.clone());
+        let automation =
+            Automation::new(automation::Settings { home: home.clone(), agent: options.agent()?, launch, program })?;
+        Ok(Self { automation, known: Arc::default(), toolset_memory: Arc::default() })
+    }
 }
 
 impl Options {
@@ -73,17 +111,33 @@ impl Options {
         let (tools, lanes, name) = (vec![Toolset::Core], vec![LaneName::Automation], Some(name.to_owned()));
         Self { tools, lanes, compositions: Vec::new(), no_defer: false, name, allow_eval: false, browser }
     }
+
+    fn agent(&self) -> Result<String> {
+        let agent = self.name.clone().unwrap_or_else(|| format!("agent-{}", std::process::id()));
+        ensure!(
+            (1..=LONGEST_NAME).contains(&agent.chars().count()) && !agent.contains(char::is_control),
+            "--name takes 1 to {LONGEST_NAME} printable characters"
+        );
+        Ok(agent)
+    }
 }
 
 /// `prints_data` tells whether results go out as JSON, and not only as text.
-pub fn server(home: Home, options: Options, prints_data: bool) -> Result<Arc<Server>> {
-    let agent = options.name.unwrap_or_else(|| format!("agent-{}", std::process::id()));
-    ensure!(
-        (1..=LONGEST_NAME).contains(&agent.chars().count()) && !agent.contains(char::is_control),
-        "--name takes 1 to {LONGEST_NAME} printable characters"
-    );
+pub async fn server(home: Home, options: Options, prints_data: bool) -> Result<Arc<Server>> {
+    let surroundings = Surroundings::current()?;
+    server_with(Lasting::new(&home, &options, &surroundings)?, home, options, surroundings, prints_data).await
+}
+
+pub async fn server_with(
+    lasting: Lasting,
+    home: Home,
+    options: Options,
+    surroundings: Surroundings,
+    prints_data: bool,
+) -> Result<Arc<Server>> {
+    let (agent, Surroundings { folder: working, navigation_ms, .. }) = (options.agent()?, surroundings);
     let mut folders = vec![home.compositions()];
-    for folder in options.compositions {
+    for folder in options.compositions.iter().map(|folder| working.join(folder)) {
         ensure!(folder.is_dir(), "--compositions {}: there is no such folder", folder.display());
         folders.push(folder);
     }
@@ -92,22 +146,20 @@ pub fn server(home: Home, options: Options, prints_data: bool) -> Result<Arc<Ser
         let (mut tools, has_core) =
             (built_in_tools(&options.tools, options.allow_eval), options.tools.contains(&Toolset::Core));
         let (loaded, faults) = compositions::load_all(&tools, has_core, &sources);
-        faults.iter().for_each(|fault| tracing::warn!("a composition was left out: {fault}"));
+        tools.faults = faults.iter().map(|fault| format!("a composition was left out: {fault}")).collect();
+        tools.faults.iter().for_each(|fault| tracing::warn!("{fault}"));
         compositions::register(&mut tools, loaded, !options.no_defer);
         tools
     };
     let tools = Catalog::new(load, move || compositions::fingerprint(&watched));
 
-    let upload_folders = Folders::named(&options.browser.files)?;
-    let live = options.lanes.contains(&LaneName::Live).then(|| Live::new(home.clone(), agent.clone()));
-    let settings = automation::Settings {
-        home,
-        agent,
-        headed: options.browser.headed,
-        files: upload_folders.with_working_folder(),
-    };
-    let automation = options.lanes.contains(&LaneName::Automation).then(|| Automation::new(settings));
-    let browsers = Browsers::new(live, automation, Terms { navigation_ms: navigation_ms()?, wants_nodes: prints_data });
+    let upload_folders =
+        Folders::named(&options.browser.files.iter().map(|folder| working.join(folder)).collect::<Vec<_>>())?;
+    let saving = Saving { folders: upload_folders.with_working_folder(&working), working, ledger: home.ledger() };
+    lasting.automation.admit_files(saving.folders.clone()).await?;
+    let live = options.lanes.contains(&LaneName::Live).then(|| Live::new(home, agent));
+    let automation = options.lanes.contains(&LaneName::Automation).then_some(lasting.automation);
+    let browsers = Browsers::new(live, automation, lasting.known, Terms { navigation_ms, wants_nodes: prints_data });
     Ok(Arc::new(Server {
         browsers,
         tools,
@@ -115,7 +167,8 @@ pub fn server(home: Home, options: Options, prints_data: bool) -> Result<Arc<Ser
         said: Default::default(),
         upload_folders,
         allows_eval: options.allow_eval,
-        toolset_memory: Default::default(),
+        saving,
+        toolset_memory: lasting.toolset_memory,
     }))
 }
 
@@ -130,12 +183,4 @@ pub fn built_in_tools(enabled: &[Toolset], allow_eval: bool) -> Registry {
         registry.add(tools.into_iter().map(|tool| tool.offered(offer)));
     }
     registry
-}
-
-fn navigation_ms() -> Result<u32> {
-    let Some(text) = std::env::var("BROWSER_TIMEOUT").ok().filter(|text| !text.trim().is_empty()) else {
-        return Ok(DEFAULT_NAVIGATION_MS);
-    };
-    let parsed = text.trim().parse::<std::num::NonZeroU32>();
-    Ok(parsed.with_context(|| format!("BROWSER_TIMEOUT is {text:?}, not a number of milliseconds"))?.get())
 }

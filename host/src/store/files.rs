@@ -14,7 +14,7 @@ use crate::system::home;
 const MOST_UPLOAD_BYTES: u64 = 32 << 20;
 
 /// Folders, with their links resolved.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Folders(Vec<PathBuf>);
 
 impl Folders {
@@ -24,11 +24,11 @@ impl Folders {
     }
 
     /// Clients often start a server in the home or root folder, which would open everything.
-    pub fn with_working_folder(&self) -> Self {
+    pub fn with_working_folder(&self, working: &Path) -> Self {
         let user = home::user_folders().ok().and_then(|folders| folders.home_dir().canonicalize().ok());
         let is_narrow =
             |folder: &PathBuf| folder.parent().is_some() && !user.as_ref().is_some_and(|user| user.starts_with(folder));
-        Self(self.0.iter().cloned().chain(Path::new(".").canonicalize().ok().filter(is_narrow)).collect())
+        Self(self.0.iter().cloned().chain(working.canonicalize().ok().filter(is_narrow)).collect())
     }
 
     /// Where the path really leads, if that is in one of the folders and through no dot-file.
@@ -45,22 +45,24 @@ impl Folders {
             .then_some(real)
     }
 
+    /// The places that a path can mean: in the working folder, then in each of these.
+    pub fn places_of(&self, path: &str, working: &Path) -> impl Iterator<Item = PathBuf> {
+        [working.to_owned()].into_iter().chain(self.0.clone()).filter_map(move |folder| self.admit(&folder.join(path)))
+    }
+
     pub fn admit_url(&self, url: &str) -> bool {
         Url::parse(url).ok().and_then(|url| url.to_file_path().ok()).is_some_and(|path| self.admit(&path).is_some())
     }
 
-    /// A relative path is tried in the working folder, then in each of these.
-    pub fn read_uploads<'a>(&self, paths: impl Iterator<Item = &'a String>) -> ToolResult<Vec<Upload>> {
+    pub fn read_uploads<'a>(&self, paths: impl Iterator<Item = &'a String>, working: &Path) -> ToolResult<Vec<Upload>> {
         let mut bytes_left = MOST_UPLOAD_BYTES;
         let read = |path: &String| {
-            let places = std::path::absolute(path).into_iter().chain(self.0.iter().map(|folder| folder.join(path)));
-            let real =
-                places.filter_map(|place| self.admit(&place)).min_by_key(|real| !real.is_file()).ok_or_else(|| {
-                    ErrorCode::UrlNotAllowed.because(format!(
+            let real = self.places_of(path, working).min_by_key(|real| !real.is_file()).ok_or_else(|| {
+                ErrorCode::UrlNotAllowed.because(format!(
                     "{path:?} may not be uploaded. Uploads come only from folders that the operator gave the server \
                      with --files, and never from dot-files."
                 ))
-                })?;
+            })?;
             let unreadable = |why: &dyn std::fmt::Display| {
                 ErrorCode::InvalidArguments.because(format!("{path:?} cannot be read: {why}"))
             };

@@ -3,3 +3,4 @@
 pub mod audit;
 pub mod files;
 pub mod grants_file;
+pub mod saving;

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use sha2::{Digest, Sha256};
 
 pub const HOME_VARIABLE: &str = "TABLANE_HOME";
 
@@ -48,6 +49,20 @@ impl Home {
 
     pub fn sockets(&self) -> PathBuf {
         self.data.join("run")
+    }
+
+    /// The sockets of the shell's sessions.
+    pub fn sessions(&self) -> PathBuf {
+        self.data.join("shell")
+    }
+
+    pub fn profiles(&self) -> PathBuf {
+        self.data.join("profiles")
+    }
+
+    /// Which files Tablane has saved, and may replace.
+    pub fn ledger(&self) -> PathBuf {
+        self.data.join("saved")
     }
 
     pub fn extension(&self) -> PathBuf {
@@ -116,6 +131,11 @@ pub fn write_atomically(path: &Path, content: &[u8]) -> Result<()> {
         file.persist(path).map(drop).map_err(|failure| failure.error)
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// 16 hex digits that stand for some bytes.
+pub fn digest(bytes: impl AsRef<[u8]>) -> String {
+    Sha256::digest(bytes).iter().take(8).map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// `None` if there is no such file.

@@ -42,7 +42,7 @@ pub struct Door {
 impl Door {
     pub fn open(folder: &Path, name: &str) -> io::Result<Self> {
         // It gets its real name only once it listens, or another process would sweep it away as dead.
-        let (unready, path) = (folder.join(name).with_extension("new"), folder.join(name).with_extension(EXTENSION));
+        let (unready, path) = (folder.join(name).with_extension("new"), path_of(folder, name));
         let (address, _folder) = address(&unready)?;
         let listener =
             ListenerOptions::new().name(address.to_fs_name::<GenericFilePath>()?).reclaim_name(false).create_tokio()?;
@@ -54,6 +54,10 @@ impl Door {
         Ok(Self { listener, path })
     }
 
+    pub fn is_there(&self) -> bool {
+        self.path.exists()
+    }
+
     pub async fn accept<I, O>(&self) -> io::Result<(Receiver<I>, Sender<O>)> {
         self.listener.accept().await.map(halves)
     }
@@ -63,6 +67,10 @@ impl Drop for Door {
     fn drop(&mut self) {
         let _ = std::fs::remove_file(&self.path);
     }
+}
+
+pub fn path_of(folder: &Path, name: &str) -> PathBuf {
+    folder.join(name).with_extension(EXTENSION)
 }
 
 pub fn all_in(folder: &Path) -> Vec<PathBuf> {

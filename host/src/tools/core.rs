@@ -1,10 +1,10 @@
 //! The core tools.
 
 use serde_json::Value;
-use tablane_shared::calls::action::Act;
+
 use tablane_shared::calls::{
-    GotoInput, GotoResult, InteractInput, InteractResult, Mode, Plan, ReadInput, ReadResult, ReadSpec, Route,
-    TabsResult,
+    GotoInput, GotoResult, InteractInput, InteractResult, LONGEST_WAIT_MS, Mode, Plan, ReadAfter, ReadInput,
+    ReadResult, ReadSpec, Route, TabsResult,
 };
 use tablane_shared::error::{ErrorCode, Retry, ToolError, ToolResult};
 use tablane_shared::reader::LEGEND;
@@ -27,7 +27,7 @@ pub fn tools(allow_eval: bool) -> Vec<Tool> {
     }
     let read_description = format!(
         "Read a tab. scene (default): all that a person could see, main content first. regions: landmarks to use as \
-         scope. text: the main content as Markdown. changes: since your last read. {LEGEND}"
+         scope. text: the main content as Markdown. changes: since your last read. request: query names it. {LEGEND}"
     );
     vec![
         super::run::tool(),
@@ -61,6 +61,7 @@ pub async fn goto(context: Context, input: GotoInput) -> ToolResult<GotoResult> 
     require(input.history.is_none() || input.tab_id.is_some(), "history needs a tabId.")?;
     require(!input.isolated || input.tab_id.is_none(), "isolated opens a new tab, so leave out tabId.")?;
     require(input.isolated || input.cookies.is_empty(), "cookies can be set for an isolated tab only.")?;
+    require_no_file(&input.after)?;
     // Before a browser is started for it.
     input.url.as_deref().map(urls::openable).transpose()?;
     input.after.awaited().iter().try_for_each(require_short_texts)?;
@@ -71,7 +72,8 @@ pub fn require_short_texts(spec: &ReadSpec) -> ToolResult<()> {
     for text in [&spec.wait_for, &spec.wait_gone].into_iter().flatten() {
         require(!text.trim().is_empty(), "The text to wait for is empty.")?;
     }
-    for text in [&spec.wait_for, &spec.wait_gone, &spec.query, &spec.region].into_iter().flatten() {
+    let query = spec.query.clone().filter(|_| spec.mode != Mode::Download);
+    for text in [&spec.wait_for, &spec.wait_gone, &query, &spec.region].into_iter().flatten() {
         require(
             text.chars().count() <= LONGEST_TEXT,
             &format!("A text to find or wait for has at most {LONGEST_TEXT} characters."),
@@ -81,7 +83,8 @@ pub fn require_short_texts(spec: &ReadSpec) -> ToolResult<()> {
 }
 
 pub async fn read(context: Context, mut input: ReadInput) -> ToolResult<ReadResult> {
-    input.spec.timeout_ms = input.spec.timeout_ms.map(|ms| ms.min(context.ms_left().unwrap_or(ms)));
+    let timeout_ms = input.spec.timeout_ms.or((input.spec.mode == Mode::Table).then_some(LONGEST_WAIT_MS));
+    input.spec.timeout_ms = timeout_ms.map(|ms| ms.min(context.ms_left().unwrap_or(ms)));
     let spec = &input.spec;
     require_short_texts(spec)?;
     require(spec.scope.is_none() || spec.region.is_none(), "Give either scope or region.")?;
@@ -89,7 +92,11 @@ pub async fn read(context: Context, mut input: ReadInput) -> ToolResult<ReadResu
         spec.mode == Mode::Screenshot || !(spec.marks || spec.full_page),
         "marks and fullPage need mode screenshot.",
     )?;
-    context.browsers.read(input).await
+    require(
+        spec.save_to.is_some() || !matches!(spec.mode, Mode::Pdf | Mode::Download),
+        "pdf and download need saveTo.",
+    )?;
+    if spec.is_whole() { super::whole::read(&context, input).await } else { context.browsers.read(input).await }
 }
 
 /// The retry is the caller's own arguments, less what made them fail.
@@ -107,13 +114,11 @@ fn add_retry(reply: Reply, mut arguments: Value) -> Reply {
 
 pub async fn interact(context: Context, input: InteractInput) -> ToolResult<InteractResult> {
     input.after.awaited().iter().try_for_each(require_short_texts)?;
-    act(&context, input.route, Plan::of(input)?).await
+    require_no_file(&input.after)?;
+    context.act(input.route, Plan::of(input)?).await
 }
 
-pub async fn act(context: &Context, route: Route, mut plan: Plan) -> ToolResult<InteractResult> {
-    let evaluates = plan.steps.iter().any(|step| matches!(step.act, Act::Eval(_)));
-    require(context.server.allows_eval || !evaluates, "eval needs a server started with --allow-eval.")?;
-    plan.uploads = context.server.upload_folders.read_uploads(plan.files())?;
-    (plan.within_ms, plan.expected_barriers) = (context.ms_left(), context.expected_barriers.clone());
-    context.browsers.act(route, plan).await
+fn require_no_file(after: &ReadAfter) -> ToolResult<()> {
+    let mode = after.spec(None).map(|spec| spec.mode);
+    require(!matches!(mode, Some(Mode::Pdf | Mode::Download)), "pdf and download need BrowserRead with saveTo.")
 }

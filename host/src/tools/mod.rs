@@ -6,6 +6,8 @@ pub mod core;
 mod reply;
 pub mod run;
 pub mod schema;
+mod table;
+mod whole;
 
 use std::any::Any;
 use std::collections::{HashMap, HashSet};
@@ -18,14 +20,17 @@ use futures::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use tablane_shared::calls::DEFAULT_MAX_TOKENS;
+use tablane_shared::calls::action::Act;
+use tablane_shared::calls::{DEFAULT_MAX_TOKENS, InteractResult, Plan, Route};
 use tablane_shared::error::{ErrorCode, ToolResult};
 use tablane_shared::reader::Barrier;
 
 pub use self::reply::{Output, Reply, fresh_nonce};
 use crate::browsers::Browsers;
 use crate::store::files::Folders;
+use crate::store::saving::Saving;
 use crate::system::locks::Locked;
+use tablane_shared::probe::Upload;
 
 /// Reports how many of how many parts of a call are done.
 pub type Progress = Arc<dyn Fn(usize, usize) -> BoxFuture<'static, ()> + Send + Sync>;
@@ -40,12 +45,32 @@ pub struct Context {
     pub ends_by: Option<Instant>,
     /// In a composition, the barriers that it may act on.
     pub expected_barriers: Option<Vec<Barrier>>,
+    /// A script without a tab goes on in the one that was used last, as in a shell.
+    pub resumes: bool,
 }
 
 impl Context {
     pub fn of(server: &Arc<Server>) -> Self {
         let (browsers, tools) = (server.browsers.clone(), server.tools.current());
-        Self { server: server.clone(), browsers, tools, progress: None, ends_by: None, expected_barriers: None }
+        Self {
+            server: server.clone(),
+            browsers,
+            tools,
+            progress: None,
+            ends_by: None,
+            expected_barriers: None,
+            resumes: false,
+        }
+    }
+
+    /// Takes a plan's steps within this call's time, and on the barriers that it expects.
+    pub async fn act(&self, route: Route, mut plan: Plan) -> ToolResult<InteractResult> {
+        if !self.server.allows_eval && plan.steps.iter().any(|step| matches!(step.act, Act::Eval(_))) {
+            return Err(ErrorCode::InvalidArguments.because("eval needs a server started with --allow-eval."));
+        }
+        plan.uploads = self.server.read_uploads(plan.files())?;
+        (plan.within_ms, plan.expected_barriers) = (self.ms_left(), self.expected_barriers.clone());
+        self.browsers.act(route, plan).await
     }
 
     pub fn ms_left(&self) -> Option<u32> {
@@ -147,6 +172,8 @@ impl Tool {
 
 #[derive(Default)]
 pub struct Registry {
+    /// Why compositions were left out.
+    pub faults: Vec<String>,
     tools: Vec<Tool>,
     /// The deferred tools that a search has named.
     revealed: Arc<Mutex<HashSet<String>>>,
@@ -226,7 +253,16 @@ pub struct Server {
     /// What has been said on each subject that is said only when it is news.
     pub said: Mutex<HashMap<&'static str, String>>,
     pub upload_folders: Folders,
+    pub saving: Saving,
     pub allows_eval: bool,
     /// What the toolsets remember between calls. Only they know its type.
-    pub toolset_memory: OnceLock<Box<dyn Any + Send + Sync>>,
+    pub toolset_memory: ToolsetMemory,
+}
+
+pub type ToolsetMemory = Arc<OnceLock<Box<dyn Any + Send + Sync>>>;
+
+impl Server {
+    pub fn read_uploads<'a>(&self, paths: impl Iterator<Item = &'a String>) -> ToolResult<Vec<Upload>> {
+        self.upload_folders.read_uploads(paths, &self.saving.working)
+    }
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Action, Button, Direction, InteractInput, Modifier, Step};
+use crate::emulation::WINDOW_SIDES;
 use crate::error::{ErrorCode, ToolError, ToolResult};
 use crate::grants::Access;
 use crate::ids::NodeId;
@@ -10,7 +11,6 @@ use crate::keys::Chord;
 use crate::target::{Purpose, Target};
 
 pub const MOST_SCROLL_PIXELS: u32 = 50_000;
-const WINDOW_SIDES: std::ops::RangeInclusive<u32> = 200..=7680;
 
 /// `N` names an element: by a target until the step runs, and then by its id.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -186,6 +186,8 @@ pub struct Download {
     /// Where the file was saved. Absent while the browser has not chosen a place.
     pub path: Option<String>,
     pub complete: bool,
+    /// It came from a site without a grant.
+    pub withheld: Option<bool>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::action::Act;
-use super::{DialogAnswer, InteractInput, ReadAfter};
+use super::{DialogAnswer, InteractInput, PageInfo, ReadAfter};
 use crate::error::ToolResult;
 use crate::ids::{DocumentId, TabId};
 use crate::probe::Upload;
@@ -90,6 +90,13 @@ impl Plan {
             expected_barriers,
             within_ms,
         }
+    }
+
+    /// One step of the host's own, on a page that has just been read.
+    pub fn one_step(page: &PageInfo, act: Act<Target>) -> Self {
+        let step = Planned { act, line: 0, optional: false, on_dialog: None };
+        let plan = Self::new(page.tab_id, vec![step], Manner::Script { signs_in: false });
+        Self { document_id: Some(page.document_id.clone()), ..plan }
     }
 
     pub fn of(input: InteractInput) -> ToolResult<Self> {

@@ -8,11 +8,14 @@ use crate::ids::{DocumentId, NodeId, TabId};
 use crate::pagemap::PageMap;
 use crate::probe::ConsoleMessage;
 use crate::reader::{Content, Element};
+use crate::table::Table;
 use crate::target::Target;
 
 pub const DEFAULT_MAX_TOKENS: usize = 2000;
 pub const LEAST_MAX_TOKENS: usize = 100;
 pub const MOST_MAX_TOKENS: usize = 50_000;
+/// About what one message from the browser can hold.
+const MOST_SAVED_TOKENS: usize = 6_000_000;
 pub const LONGEST_WAIT_MS: u32 = 120_000;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -57,6 +60,11 @@ pub struct ReadSpec {
     pub marks: bool,
     #[serde(default)]
     pub full_page: bool,
+    /// A file for the whole output
+    pub save_to: Option<String>,
+    // What leads to a table's next page.
+    #[schemars(skip)]
+    pub next: Option<Target>,
     // A script's scope.
     #[schemars(skip)]
     pub target: Option<Target>,
@@ -71,8 +79,18 @@ impl ReadSpec {
         self.region.as_deref().filter(|called| !called.trim().is_empty())
     }
 
+    /// Whether the host takes the output whole, and makes the reply itself.
+    pub fn is_whole(&self) -> bool {
+        self.save_to.is_some() || self.next.is_some()
+    }
+
+    /// The ending of the file to save to, in lower case.
+    pub fn file_type(&self) -> Option<String> {
+        self.save_to.as_ref().map(|path| path.rsplit_once('.').map_or("", |(_, ending)| ending).to_lowercase())
+    }
+
     pub fn budget(&self) -> usize {
-        self.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS)
+        if self.is_whole() { MOST_SAVED_TOKENS } else { self.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS) }
     }
 }
 
@@ -87,6 +105,11 @@ pub enum Mode {
     Screenshot,
     Console,
     Network,
+    Request,
+    Inspect,
+    Table,
+    Pdf,
+    Download,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -173,6 +196,18 @@ pub struct ReadResult {
     pub elements: Option<Vec<Element>>,
     pub messages: Option<Vec<ConsoleMessage>>,
     pub requests: Option<Vec<NetworkRequest>>,
+    pub table: Option<Table>,
+    /// The file that `saveTo` wrote.
+    pub saved: Option<SavedFile>,
+    /// A file's content, on its way to the host.
+    #[schemars(skip)]
+    pub base64: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct SavedFile {
+    pub path: String,
+    pub bytes: usize,
 }
 
 /// A read in the form of a page map.
@@ -201,6 +236,8 @@ pub struct Screenshot {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct NetworkRequest {
+    /// For mode `request`.
+    pub number: u32,
     pub method: String,
     pub url: String,
     #[serde(rename = "type")]

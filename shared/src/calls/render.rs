@@ -8,6 +8,7 @@ use super::{
 };
 use crate::error::ToolError;
 use crate::ids::Lane;
+use crate::probe::Measures;
 use crate::text::markers::{escape_line, wrap};
 use crate::text::tokens::{clip_to_tokens, estimate_tokens};
 
@@ -118,6 +119,8 @@ impl Render for ReadResult {
         text.page.extend(Some(self.content.body.clone()).filter(|body| !body.is_empty()));
         text.tail.extend(self.loading.map(|_| LOADING.to_owned()));
         text.tail.extend(self.content.notes());
+        text.tail
+            .extend(self.saved.iter().map(|file| format!("Saved {} bytes to {}", file.bytes, escape_line(&file.path))));
         text
     }
 }
@@ -253,6 +256,22 @@ impl Receipt {
         );
         text.page.splice(below_heading..below_heading, lines);
         text.tail.extend(self.withheld.map(|_| WITHHELD.to_owned()));
+    }
+}
+
+impl Measures {
+    /// One escaped line.
+    pub fn line(&self) -> String {
+        let Self { width, height, content_width, pixel_ratio, locale, timezone, .. } = self;
+        let traits = [
+            if self.touch { "touch" } else { "mouse" },
+            if self.dark { "dark" } else { "light" },
+            &clip_to_tokens(locale, 10),
+            &clip_to_tokens(timezone, 15),
+            if self.online { "online" } else { "offline" },
+        ];
+        let traits = escape_line(&traits.join(", ")).into_owned();
+        format!("The page measures {width}x{height} at {pixel_ratio}x, content {content_width} wide, {traits}")
     }
 }
 

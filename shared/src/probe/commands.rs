@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::Point;
 use super::activity::PageActivity;
 use super::claim::{Claim, ClaimedPart};
+use super::debugging::{Inspected, Markup, Measures};
 use super::input::{Aimed, FieldState, Giving, KeyInit, Located, PlayedKey, PlayedMouse, ScrollTo, Upload, Witness};
 use super::page::{
     Collected, ConsoleLog, Evaluated, HistoryEntries, Link, OperatorState, PageFacts, PlaceInParent, ScrollPosition,
@@ -61,6 +62,13 @@ commands! {
     CountMutations {} -> u32;
     AwaitMutation { after: u32 } -> Done;
     ReadConsole {} -> Option<ConsoleLog>;
+    /// The response to the page's own request, counted back from its last one like it.
+    ReadResponse { method: String, url: String, from_last: usize } -> Option<String>;
+    /// A `blob:` URL, which only its page can open, as base64. Nothing if it has more bytes than `most`.
+    ReadBlob { url: String, most: usize } -> Option<String>;
+    ReadMarkup { elements: Vec<Handle> } -> Vec<Option<Markup>>;
+    Inspect { handle: Handle, styles: Vec<&'static str> } -> Option<Inspected>;
+    Measure {} -> Measures;
     ReadOperatorState {} -> OperatorState;
     ReadHistory {} -> HistoryEntries;
     GoInHistory { by: i32 } -> Done;

@@ -5,6 +5,7 @@
 mod activity;
 mod claim;
 pub mod commands;
+mod debugging;
 #[cfg(test)]
 mod declarations;
 mod input;
@@ -14,6 +15,7 @@ pub(crate) mod vocabulary;
 
 pub use self::activity::*;
 pub use self::claim::*;
+pub use self::debugging::*;
 pub use self::input::*;
 pub use self::page::*;
 pub use self::report::*;

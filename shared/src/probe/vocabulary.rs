@@ -60,6 +60,7 @@ named_enum! {
         Start "start" Tabindex "tabindex" Title "title" Type "type" Datetime "datetime" Inputmode "inputmode"
         Lang "lang" Loading "loading" Maxlength "maxlength" Reversed "reversed" Rowspan "rowspan"
         AriaColspan "aria-colspan" AriaRowspan "aria-rowspan" AriaLive "aria-live"
+        AriaColCount "aria-colcount" AriaColIndex "aria-colindex" AriaRowIndex "aria-rowindex"
 
         AriaBusy "aria-busy" AriaChecked "aria-checked" AriaCurrent "aria-current" DescribedBy "aria-describedby"
         AriaDisabled "aria-disabled" ErrorMessage "aria-errormessage" AriaExpanded "aria-expanded"

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::identity::context::Contexts;
-use super::memory::Reader;
+use super::memory::{ReadOptions, Reader};
 use super::semantics::state;
 use super::snapshot::Snapshot;
 use super::targets::{Resolver, Selected, Wordings};
@@ -13,6 +13,7 @@ use super::tree::facts::Address;
 use super::views::calendar::Calendar;
 use crate::ids::NodeId;
 use crate::probe::vocabulary::Key;
+use crate::table::NextPage;
 use crate::target::{Purpose, Target};
 use crate::text::fold::{fold, holds_words};
 use crate::text::tokens::clip_to_tokens;
@@ -89,6 +90,36 @@ impl Reader {
             inexact: (!found.is_exact).then(|| snapshot.match_line(node)),
             occurrence: target.nth.map_or(0, earlier),
         })
+    }
+
+    /// What a read's target, scope or region means, best first. `None` if it names nothing.
+    pub fn subjects(&mut self, snapshot: &Rc<Snapshot>, options: &ReadOptions, purpose: Purpose) -> Option<Vec<Index>> {
+        if let Some((target, selected)) = &options.target {
+            let resolver = Resolver { structure: snapshot, wordings: &self.wordings(snapshot), selected };
+            return Some(resolver.matches(target, purpose).nodes);
+        }
+        let parts = || options.region.as_deref().map(|called| snapshot.parts_called(called));
+        options.scope.map(|id| snapshot.find(id).into_iter().collect()).or_else(parts)
+    }
+
+    /// The control that leads to a table's next page. A pager may stand both above and below.
+    pub fn next_page(
+        &mut self,
+        snapshot: &Rc<Snapshot>,
+        target: &Target,
+        selected: &Selected,
+    ) -> Result<Option<NextPage>, usize> {
+        let resolver = Resolver { structure: snapshot, wordings: &self.wordings(snapshot), selected };
+        let nodes = resolver.matches(target, Purpose::Click).nodes;
+        let href = |&node: &Index| snapshot.page.dom.href(node).filter(|_| snapshot.page.leads_to_a_page(node));
+        if nodes.len() > 1 && !nodes.iter().all(|node| href(node).is_some() && href(node) == href(&nodes[0])) {
+            return Err(nodes.len());
+        }
+        Ok(nodes.first().map(|&node| NextPage {
+            id: self.ids_of(snapshot, [node])[0],
+            name: snapshot.name(node).into_owned(),
+            is_disabled: state::of(&snapshot.page, node).disabled,
+        }))
     }
 
     /// Escaped lines on a target that fits several elements or none: any open menu, then those or the near ones.

@@ -17,7 +17,7 @@ use super::regions::structure::Structure;
 use super::semantics::records::hash_of;
 use super::snapshot::Snapshot;
 use super::targets::{Resolver, Wordings};
-use super::text::outline::{Outline, url_detail};
+use super::text::outline::{MarkKind, Outline, url_detail};
 use super::text::writer::{self, Style};
 use super::tree::dom::{Index, ROOT};
 use super::tree::facts::{Address, FrameTree};
@@ -70,6 +70,8 @@ pub struct ReadOptions {
     /// For the body and the notes.
     pub max_tokens: usize,
     pub is_in_script: bool,
+    /// Escaped lines that follow the page's own, from the PDFs in its frames.
+    pub appendix: Vec<String>,
     /// Given where chrome that the agent knows may be folded.
     pub seen_chrome: Option<Rc<RefCell<SeenChrome>>>,
 }
@@ -78,7 +80,8 @@ pub struct ReadOptions {
 #[derive(Clone)]
 struct Reading {
     agent: String,
-    snapshot: Rc<Snapshot>,
+    /// `None` for lines that are not a page's own.
+    snapshot: Option<Rc<Snapshot>>,
     outline: Rc<Outline>,
     view: View,
     remainder: Remainder,
@@ -192,6 +195,10 @@ impl Reader {
         if options.urls && matches!(view, View::Scene | View::Changes) {
             outline = Rc::new(with_urls(snapshot, &outline));
         }
+        if !options.appendix.is_empty() {
+            content.remark.take_if(|_| query.is_some());
+            outline = Rc::new(with_lines(&outline, &options.appendix));
+        }
         if outline.lines.is_empty() {
             let remark = if view == View::Changes { NOTHING_CHANGED } else { "There is nothing to show." };
             content.remark.get_or_insert_with(|| remark.to_owned());
@@ -206,7 +213,7 @@ impl Reader {
 
         let mut reading = Reading {
             agent: agent.to_owned(),
-            snapshot: snapshot.clone(),
+            snapshot: Some(snapshot.clone()),
             remainder: Remainder::all_of(&outline),
             outline,
             view,
@@ -229,6 +236,23 @@ impl Reader {
         }
         seen_chrome.inspect(|seen| seen.borrow_mut().note_shown(snapshot, &page, &familiar));
         Ok(self.finish(content, &page, reading, options))
+    }
+
+    /// Pages through escaped lines from elsewhere: a PDF, a table's rows, a request.
+    pub fn read_lines(
+        &mut self,
+        agent: &str,
+        lines: &[String],
+        remark: Option<String>,
+        options: &ReadOptions,
+    ) -> Content {
+        let (outline, content) =
+            (Rc::new(with_lines(&Outline::default(), lines)), Content { remark, ..Content::default() });
+        let remainder = Remainder::all_of(&outline);
+        let mut reading = Reading { agent: agent.to_owned(), snapshot: None, remainder, outline, view: View::Text };
+        let budget = room(&content, &reading, options.max_tokens);
+        let page = reading.remainder.take(&reading.outline, budget);
+        self.finish(content, &page, reading, options)
     }
 
     /// The next page of the snapshot that the cursor's first read saw. A cursor can be used again.
@@ -335,7 +359,8 @@ impl Reader {
             View::Regions => content.regions = Some(content::regions(page)),
             View::Text => content.text = Some(content.body.clone()),
             View::Scene | View::Changes => {
-                content.nodes = options.nodes.then(|| content::nodes(&reading.snapshot, page));
+                content.nodes =
+                    reading.snapshot.as_ref().filter(|_| options.nodes).map(|snapshot| content::nodes(snapshot, page));
                 content.removed = content::removed(page);
             }
         }
@@ -350,12 +375,12 @@ impl Reader {
     fn keep(&mut self, reading: Reading, body: &str) -> String {
         self.cursors_made += 1;
         // The hash keeps a cursor of an earlier document from fitting this one.
-        let cursor =
-            format!("c{}-{:03}", self.cursors_made, hash_of((body, &reading.snapshot.page.dom.frames[0].key)) % 1000);
+        let cursor = format!("c{}-{:03}", self.cursors_made, hash_of(body) % 1000);
         self.cursors.push_front((cursor.clone(), reading));
         self.cursors.truncate(MAX_CURSORS);
         let (mut kept, mut nodes) = (Vec::new(), 0);
         self.cursors.retain(|(_, Reading { snapshot, .. })| {
+            let Some(snapshot) = snapshot else { return true };
             let is_kept = kept.contains(&Rc::as_ptr(snapshot));
             let has_room = kept.len() < MAX_PAGED_SNAPSHOTS && nodes < MAX_PAGED_NODES;
             if !is_kept && has_room {
@@ -401,6 +426,19 @@ fn article(snapshot: &Snapshot, root: Index, urls: bool) -> Outline {
             out.push_copy(&whole, line.span);
             out.end_line(line.node, line.in_view);
         }
+    }
+    out
+}
+
+fn with_lines(outline: &Outline, more: &[String]) -> Outline {
+    let mut out = Outline::default();
+    for line in &outline.lines {
+        out.push_copy(outline, line.span);
+        out.end_line(line.node, line.in_view);
+    }
+    for line in more {
+        out.push_words(line, ROOT, MarkKind::Text);
+        out.end_line(ROOT, false);
     }
     out
 }

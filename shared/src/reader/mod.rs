@@ -32,4 +32,6 @@ pub use self::views::calendar::Calendar;
 pub use self::views::changes::Extent;
 pub use self::views::content::{Content, Region, SceneNode};
 pub use self::views::excerpts::{Notice, secrets_in};
+pub use self::views::inspection::MAIN_STYLES;
 pub use self::views::loading::{Readiness, looks_unfinished, readiness};
+pub use self::views::table::FoundTable;

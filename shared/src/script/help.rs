@@ -33,12 +33,30 @@ const STEPS: &[(&str, &str, &str)] = &[
     ("find", "find 'words'", "The matching lines. It scrolls a list that draws only some rows."),
     ("more", "more", "Goes on with a cut read."),
     ("screenshot", "screenshot [TARGET] [full] [marks]", ""),
-    ("console network", "console | network", ""),
+    (
+        "console network",
+        "console|network ['words']",
+        "network leaves out static files that came; `network all` has them.",
+    ),
+    ("request", "request N|'part of URL'", "Its headers and bodies."),
+    ("inspect", "inspect [TARGET]", "Its HTML, box and styles, and what overflows or covers it."),
+    (
+        "table",
+        "table [TARGET] [next TARGET] [to 'FILE.csv|.json']",
+        "All rows of a table, grid or list of cards, across pages.",
+    ),
+    (
+        "emulate",
+        "emulate phone|desktop 390x844 dark|light locale de-DE timezone Europe/Oslo at LAT,LON offline|online reset",
+        "Any of these. They add to the earlier ones.",
+    ),
+    ("pdf", "pdf to 'FILE'", "Prints the page. To read a PDF, go to it and use text or find."),
+    ("download", "download TARGET|URL to 'FILE'", ""),
     ("help", "help [STEP]", ""),
 ];
 
 const TARGETS: &str = "A TARGET is 'words', role:'words', a role alone, css:'selector', a node id or X,Y on the last \
-screenshot; then `in TARGET` for a row, dialog or section, and `nth N`. A leading ? makes a step optional; # starts a comment.";
+screenshot; then `in TARGET` for a row, dialog or section, and `nth N`. Any read takes `to 'FILE'`. A leading ? makes a step optional; # starts a comment.";
 
 fn entry(step: &str) -> Option<&(&str, &str, &str)> {
     STEPS.iter().find(|(names, ..)| names.split(' ').any(|name| name == step))

@@ -42,7 +42,8 @@ impl<'a> Lexer<'a> {
                 }
             } else {
                 number = if words.is_empty() { self.line } else { number };
-                let is_url = matches!(&words[..], [.., Word::Bare(verb)] if super::parser::takes_url(verb));
+                let ahead: String = self.rest.clone().skip_while(|c| closer_of(*c).is_some()).take(8).collect();
+                let is_url = matches!(&words[..], [.., Word::Bare(verb)] if super::parser::takes_url(verb, &ahead));
                 words.push(self.word(is_url).map_err(|cause| Fault { line: number, cause })?);
             }
         }

@@ -4,6 +4,7 @@ mod help;
 mod lexer;
 mod parser;
 mod printer;
+mod settings;
 
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +14,7 @@ pub use self::parser::parse;
 pub use self::printer::Printer;
 use crate::calls::History;
 use crate::calls::action::Act;
+use crate::emulation::Emulation;
 use crate::grants::Access;
 use crate::target::Target;
 
@@ -41,6 +43,9 @@ pub enum Command {
     History(History),
     Act(Act<Target>),
     Read(Reading),
+    /// A read's whole output, to a file.
+    Save(Reading, String),
+    Emulate(Emulation),
     Help(Option<String>),
 }
 
@@ -50,9 +55,23 @@ pub enum Reading {
     Text(Option<Target>),
     Find(String),
     More,
-    Screenshot { of: Option<Target>, marks: bool, full_page: bool },
-    Console,
-    Network,
+    Screenshot {
+        of: Option<Target>,
+        marks: bool,
+        full_page: bool,
+    },
+    Console(Option<String>),
+    Network(Option<String>),
+    /// By its number, or a part of its URL.
+    Request(String),
+    Inspect(Option<Target>),
+    Table {
+        of: Option<Target>,
+        next: Option<Target>,
+    },
+    Pdf,
+    DownloadUrl(String),
+    Download(Target),
 }
 
 /// Why a script cannot be run.

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::lexer::{Lexer, Params, Word};
-use super::{Command, Fault, Line, MOST_SCRIPT_BYTES, MOST_SCRIPT_STEPS, Reading, help};
+use super::{Command, Fault, Line, MOST_SCRIPT_BYTES, MOST_SCRIPT_STEPS, Reading, help, settings};
 use crate::calls::action::{Act, Click, Place, scroll_of};
 use crate::calls::{Button, Direction, History, LONGEST_WAIT_MS};
 use crate::ids::NodeId;
@@ -29,8 +29,10 @@ fn verb_of(written: &str) -> String {
     OTHER_SPELLINGS.iter().find(|(other, _)| *other == lower).map_or(lower, |(_, verb)| (*verb).to_owned())
 }
 
-pub(super) fn takes_url(verb: &str) -> bool {
-    verb_of(verb) == "goto"
+/// Whether the word after a verb, which starts so, is a URL.
+pub(super) fn takes_url(verb: &str, start: &str) -> bool {
+    let is_address = ["http://", "https://", "/"].iter().any(|prefix| start.starts_with(prefix));
+    verb_of(verb) == "goto" || (verb_of(verb) == "download" && is_address)
 }
 
 pub fn parse(script: &str, params: Option<&Params>) -> Result<Vec<Line>, Fault> {
@@ -173,11 +175,28 @@ impl Words {
             "help" => Command::Help(self.quoted().or_else(|| self.bare(|step| Some(verb_of(step))))),
             "press" => return self.keys(),
             "type" => return self.typing(),
+            "emulate" => Command::Emulate(settings::emulation(
+                self.0.drain(..).map(|(Word::Bare(word) | Word::Quoted(_, word))| word),
+            )?),
             _ => match self.reading(verb)? {
+                Some(reading) if self.take("to") => Command::Save(reading, self.path()?),
+                Some(Reading::Pdf | Reading::Download(_) | Reading::DownloadUrl(_)) => {
+                    return Err("the file is missing".to_owned());
+                }
                 Some(reading) => Command::Read(reading),
                 None => Command::Act(self.act(verb)?),
             },
         }])
+    }
+
+    fn path(&mut self) -> Parsed<String> {
+        let path = self.quoted().or_else(|| self.bare(|word| Some(word.to_owned())));
+        path.filter(|path| !path.trim().is_empty()).ok_or("the file is missing".to_owned())
+    }
+
+    /// Words to look for in a log, which need no quotes.
+    fn filter(&mut self) -> Option<String> {
+        self.quoted().or_else(|| self.bare(|word| (word != "to").then(|| word.to_owned())))
     }
 
     fn reading(&mut self, verb: &str) -> Parsed<Option<Reading>> {
@@ -194,8 +213,18 @@ impl Words {
                 let (full_page, marks) = (self.take("full"), self.take("marks"));
                 Reading::Screenshot { of, marks, full_page: full_page || self.take("full") }
             }
-            "console" => Reading::Console,
-            "network" => Reading::Network,
+            "console" => Reading::Console(self.filter()),
+            "network" => Reading::Network(self.filter()),
+            "request" => Reading::Request(self.filter().ok_or("the request is missing")?),
+            "inspect" => Reading::Inspect(self.maybe_target()?),
+            "table" => {
+                Reading::Table { of: self.maybe_target()?, next: self.take("next").then(|| self.target()).transpose()? }
+            }
+            "pdf" => Reading::Pdf,
+            "download" => match self.0.front() {
+                Some(Word::Quoted(None, url)) if takes_url(verb, url) => Reading::DownloadUrl(self.text("the URL")?),
+                _ => Reading::Download(self.target()?),
+            },
             _ => return Ok(None),
         }))
     }

@@ -16,24 +16,44 @@ pub struct Printer {
 impl Printer {
     /// `None` for what a script cannot say.
     pub fn line(&self, line: &Line) -> Option<String> {
-        let of = |target: &Option<Target>| target.as_ref().map(|target| self.target(target)).unwrap_or_default();
         let words = match &line.command {
             Command::Goto(url) => vec!["goto".to_owned(), self.url(url)],
             Command::History(history) => vec![format!("{history:?}").to_lowercase()],
             Command::Act(act) => self.act(act)?,
             Command::Help(step) => vec!["help".to_owned(), step.iter().map(|step| self.quote(step)).collect()],
-            Command::Read(Reading::Scene(target)) => vec!["read".to_owned(), of(target)],
-            Command::Read(Reading::Text(target)) => vec!["text".to_owned(), of(target)],
-            Command::Read(Reading::Find(words)) => vec!["find".to_owned(), self.quote(words)],
-            Command::Read(Reading::Screenshot { of: target, marks, full_page }) => {
-                vec!["screenshot".to_owned(), of(target), word_if(*full_page, "full"), word_if(*marks, "marks")]
-            }
-            Command::Read(bare) => vec![format!("{bare:?}").to_lowercase()],
+            Command::Emulate(settings) => [vec!["emulate".to_owned()], settings.words()].concat(),
+            Command::Read(reading) => self.reading(reading),
+            Command::Save(reading, path) => [self.reading(reading), vec!["to".to_owned(), self.quote(path)]].concat(),
         };
         Some(
             word_if(line.optional, "?")
                 + &words.into_iter().filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" "),
         )
+    }
+
+    fn reading(&self, reading: &Reading) -> Vec<String> {
+        let of = |target: &Option<Target>| target.as_ref().map(|target| self.target(target)).unwrap_or_default();
+        let filter = |words: &Option<String>| words.iter().map(|words| self.quote(words)).collect();
+        let (verb, rest) = match reading {
+            Reading::Scene(target) => ("read", vec![of(target)]),
+            Reading::Text(target) => ("text", vec![of(target)]),
+            Reading::Find(words) => ("find", vec![self.quote(words)]),
+            Reading::More => ("more", Vec::new()),
+            Reading::Screenshot { of: target, marks, full_page } => {
+                ("screenshot", vec![of(target), word_if(*full_page, "full"), word_if(*marks, "marks")])
+            }
+            Reading::Console(words) => ("console", filter(words)),
+            Reading::Network(words) => ("network", filter(words)),
+            Reading::Request(which) => ("request", vec![self.quote(which)]),
+            Reading::Inspect(target) => ("inspect", vec![of(target)]),
+            Reading::Table { of: target, next } => {
+                ("table", vec![of(target), word_if(next.is_some(), "next"), of(next)])
+            }
+            Reading::Pdf => ("pdf", Vec::new()),
+            Reading::DownloadUrl(url) => ("download", vec![self.url(url)]),
+            Reading::Download(target) => ("download", vec![self.target(target)]),
+        };
+        [verb.to_owned()].into_iter().chain(rest).collect()
     }
 
     fn act(&self, act: &Act<Target>) -> Option<Vec<String>> {

@@ -20,6 +20,7 @@ const LEAST_START: usize = 4;
 /// The fields of a result that hold our own words or ids.
 const OWN_FIELDS: &[&str] = &[
     "barrier",
+    "base64",
     "change",
     "clientId",
     "code",

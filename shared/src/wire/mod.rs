@@ -8,10 +8,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::calls::{Client, GotoInput, Plan, ReadInput};
+use crate::emulation::Emulation;
 use crate::error::ToolResult;
 use crate::grants::{BrowserRun, GrantEdit, Grants};
 use crate::ids::{ClientId, Lane, TabId};
 use crate::pagemap::MapOptions;
+use crate::pdf::Pdf;
 
 pub const NATIVE_HOST_NAME: &str = "tablane";
 
@@ -46,6 +48,7 @@ pub enum Request {
     Read(ReadInput),
     Map(TabId, MapOptions),
     Act(Plan),
+    Emulate(TabId, Emulation),
     /// The steps that the agent has taken in a tab since it last opened a URL there.
     Taken(TabId),
 }
@@ -54,7 +57,7 @@ impl Request {
     pub fn tab_id(&mut self) -> Option<&mut TabId> {
         match self {
             Self::Tabs => None,
-            Self::Page(tab_id) | Self::Taken(tab_id) | Self::Map(tab_id, _) => Some(tab_id),
+            Self::Page(tab_id) | Self::Taken(tab_id) | Self::Map(tab_id, _) | Self::Emulate(tab_id, _) => Some(tab_id),
             Self::Goto(input) => input.tab_id.as_mut(),
             Self::Read(input) => Some(&mut input.tab_id),
             Self::Act(plan) => Some(&mut plan.tab_id),
@@ -82,6 +85,7 @@ impl Request {
             Self::Map(..) => "BrowserRead map".to_owned(),
             Self::Read(input) => format!("BrowserRead {}", input.spec.mode),
             Self::Taken(_) => "keeper_save".to_owned(),
+            Self::Emulate(..) => "BrowserRun emulate".to_owned(),
             Self::Act(plan) => {
                 let mut verbs: Vec<_> = plan.steps.iter().map(|step| step.act.verb()).collect();
                 verbs.dedup();
@@ -114,15 +118,34 @@ pub struct Browser {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum FromExtension {
     Hello(ExtensionHello),
-    Reply {
-        agent: AgentId,
-        id: CallId,
-        origin: Option<String>,
-        result: ToolResult<Box<RawValue>>,
-    },
+    Reply { agent: AgentId, id: CallId, origin: Option<String>, result: ToolResult<Box<RawValue>> },
     EditGrants(GrantEdit),
-    /// May this `file:` URL be read? Only the host can resolve its links.
-    AskFile(String),
+    Ask(u32, Question),
+}
+
+/// What only the host can tell the extension.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Question {
+    /// Whether a `file:` URL may be read.
+    File(String),
+    /// The text of a PDF, given as base64.
+    Pdf(String),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Verdict {
+    File(bool),
+    /// Or why there is none.
+    Pdf(Result<Pdf, String>),
+}
+
+/// A name and password that the operator has given for an origin or for the proxy.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Credentials {
+    pub origin: String,
+    pub is_for_proxy: bool,
+    pub username: String,
+    pub password: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -139,6 +162,7 @@ pub enum ToExtension {
         version: String,
         lane: Lane,
         client_id: ClientId,
+        credentials: Vec<Credentials>,
     },
     /// The grants, or why they cannot be read, which denies everything.
     Grants(Result<Grants, String>),
@@ -158,10 +182,7 @@ pub enum ToExtension {
         agent: AgentId,
         id: CallId,
     },
-    FileVerdict {
-        url: String,
-        allowed: bool,
-    },
+    Verdict(u32, Verdict),
 }
 
 /// Why two parts of different versions cannot work together, and the fix.

@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use serde::Deserialize;
 use serde_json::json;
 use tablane_shared::calls::action::Act;
 use tablane_shared::calls::{Answer, Change, InteractResult, Planned, Receipt};
+use tablane_shared::emulation::Emulation;
 use tablane_shared::error::{ErrorCode, ToolResult};
 use tablane_shared::urls;
 
@@ -13,11 +13,12 @@ use super::Stage;
 use super::stage::Sent;
 use crate::browser;
 use crate::browser::time::Deadline;
+use crate::context::agents;
 use crate::context::call::Call;
-use crate::context::{agents, connection};
 use crate::tabs::debugger::{self, Debugger};
 use crate::tabs::navigation::Navigation;
-use crate::tabs::{Tab, TabInfo, Top, opening};
+use crate::tabs::{Tab, Top, opening};
+use crate::tools::emulate;
 
 const TAKES_EFFECT_MS: u32 = 5000;
 
@@ -57,37 +58,7 @@ pub async fn activate(call: &Call, tab: &Tab) -> ToolResult<Sent> {
 }
 
 pub async fn resize(call: &Call, tab: &Rc<Tab>, width: u32, height: u32) -> ToolResult<Sent> {
-    #[derive(Deserialize)]
-    struct Window {
-        width: i32,
-        height: i32,
-    }
-
-    agents::require_opener(tab.id, &call.agent, "resize")?;
-    if let Some(debugger) = Debugger::attach(tab).await {
-        let size = json!({ "width": width, "height": height, "deviceScaleFactor": 0, "mobile": false });
-        debugger.run("Emulation.setDeviceMetricsOverride", size).await?;
-        tab.update(|state| state.debugger.pinned = true);
-    } else if connection::is_live() {
-        return Err(
-            ErrorCode::Unsupported.because("Here a tab cannot be resized without resizing the operator's window.")
-        );
-    } else {
-        // A popup window has no toolbars to set a least width, and holds no other tab.
-        let window = match TabInfo::all(json!({ "windowType": "popup" })).await?.iter().find(|info| info.id == tab.id) {
-            Some(info) => info.window_id,
-            None => {
-                browser::run("windows.create", json!([{ "tabId": tab.id, "type": "popup" }])).await?;
-                TabInfo::of(tab.id).await?.window_id
-            }
-        };
-        let (inner, outer) =
-            (TabInfo::of(tab.id).await?, browser::call::<Window>("windows.get", json!([window])).await?);
-        let with_frame = |wanted: u32, outer: i32, inner: Option<i32>| wanted as i32 + outer - inner.unwrap_or(outer);
-        let size = json!({ "width": with_frame(width, outer.width, inner.width), "height": with_frame(height, outer.height, inner.height) });
-        browser::run("windows.update", json!([window, size])).await?;
-    }
-    call.sent(true);
+    emulate::apply(call, tab, Emulation { size: Some((width, height)), ..Emulation::default() }).await?;
     Ok(done_by_the_browser())
 }
 

@@ -15,6 +15,7 @@ use tablane_shared::text::tokens::{clip_to_tokens, estimate_tokens};
 use tablane_shared::urls;
 
 use crate::browser::time::Deadline;
+use crate::context::call::Call;
 use crate::context::{access, connection, secrets};
 use crate::page::look::Look;
 use crate::tabs::Tab;
@@ -23,9 +24,13 @@ use crate::tabs::probe::Probe;
 const FRAME_ANSWER_MS: u32 = 2000;
 const CURSOR_PREFIX: &str = "log";
 /// For the cursor, and for the line on dropped entries.
-const NOTES_TOKENS: usize = 30;
+const NOTES_TOKENS: usize = 45;
+
+/// The kinds of request that are of no interest once they have succeeded.
+const STATIC_KINDS: &[&str] = &["script", "stylesheet", "image", "imageset", "font", "media", "web_manifest"];
 
 pub async fn add_console(
+    call: &Call,
     tab: &Tab,
     look: &Look,
     spec: &ReadSpec,
@@ -49,15 +54,31 @@ pub async fn add_console(
     let dropped = logs.iter().map(|log| log.dropped).fold(0, usize::saturating_add);
     let masked =
         |message: ConsoleMessage| ConsoleMessage { text: urls::text_without_credentials(&message.text), ..message };
-    let messages = logs.into_iter().flat_map(|log| log.messages).map(masked);
-    let line = |message: &ConsoleMessage| format!("{}: {}", message.level, message.text);
+    let mut messages: Vec<ConsoleMessage> = logs.into_iter().flat_map(|log| log.messages).collect();
+    super::stacks::follow_source_maps(call, &mut messages).await;
+    let messages = messages.into_iter().map(masked);
+    let line = |message: &ConsoleMessage| Some(format!("{}: {}", message.level, message.text));
     result.messages = Some(page(messages, line, dropped, spec, max_tokens, &mut result.content)?);
     Ok(result)
 }
 
 pub fn add_network(tab: &Tab, spec: &ReadSpec, max_tokens: usize, mut result: ReadResult) -> ToolResult<ReadResult> {
-    let (requests, dropped) = (tellable_requests(tab, 0).into_iter(), tab.state().network.dropped);
-    result.requests = Some(page(requests, request_line, dropped, spec, max_tokens, &mut result.content)?);
+    let (requests, dropped) = (tellable_requests(tab, 0), tab.state().network.dropped);
+    let is_routine = |request: &NetworkRequest| {
+        let has_come = request.error.is_none() && request.status.is_some_and(|status| status < 400);
+        spec.query.is_none()
+            && has_come
+            && (STATIC_KINDS.contains(&&*request.kind) || request.url.ends_with("/favicon.ico"))
+    };
+    let routine = requests.iter().filter(|request| is_routine(request)).count();
+    result.content.remark =
+        (routine > 0).then(|| format!("{routine} static files came; the query `all` lists them too."));
+    let line = |request: &NetworkRequest| {
+        (!is_routine(request)).then(|| format!("{} {}", request.number, request_line(request)))
+    };
+    let spec =
+        &ReadSpec { query: spec.query.clone().filter(|query| !query.eq_ignore_ascii_case("all")), ..spec.clone() };
+    result.requests = Some(page(requests.into_iter(), line, dropped, spec, max_tokens, &mut result.content)?);
     Ok(result)
 }
 
@@ -88,7 +109,7 @@ pub fn request_line(request: &NetworkRequest) -> String {
 /// The entries that match the query and fit the budget, oldest first.
 fn page<T>(
     entries: impl Iterator<Item = T>,
-    line_of: impl Fn(&T) -> String,
+    line_of: impl Fn(&T) -> Option<String>,
     dropped: usize,
     spec: &ReadSpec,
     max_tokens: usize,
@@ -105,7 +126,7 @@ fn page<T>(
     }
     // Positions count the dropped entries too, so a cursor holds while the buffer moves on.
     for (position, entry) in (dropped..).zip(entries).filter(|(position, _)| *position >= start) {
-        let line = line_of(&entry);
+        let Some(line) = line_of(&entry) else { continue };
         let lower = fold(&line);
         if !query.split_whitespace().all(|word| lower.contains(word)) {
             continue;

@@ -1,9 +1,13 @@
 //! BrowserRead: checks its guards, looks at the page, and shows what was asked for.
 
+mod debugging;
+mod files;
 pub mod landing;
 pub mod logs;
 pub mod screenshot;
 mod scrolling;
+mod stacks;
+mod table;
 
 use std::rc::Rc;
 
@@ -168,6 +172,9 @@ pub fn bare_result(look: &Look, spec: &ReadSpec) -> ReadResult {
         elements: None,
         messages: None,
         requests: None,
+        table: None,
+        saved: None,
+        base64: None,
     }
 }
 
@@ -183,7 +190,10 @@ pub async fn present(
     if let Some(scope) = &spec.scope {
         look.document.require(&scope.document_id)?;
     }
-    let searches = spec.query.is_some() && spec.cursor.is_none() && look.snapshot().is_some();
+    let searches = spec.query.is_some()
+        && !matches!(spec.mode, Mode::Request | Mode::Download)
+        && spec.cursor.is_none()
+        && look.snapshot().is_some();
     let wider = if searches { look::with_lazy_frames(call, tab, look).await? } else { None };
     let look = wider.as_ref().filter(|wider| wider.top.key == look.top.key).unwrap_or(look);
     result.notices = look.missed_notices(call, tab);
@@ -199,10 +209,10 @@ pub async fn present(
     let view = match spec.mode {
         Mode::Scene => View::Scene,
         Mode::Regions => View::Regions,
-        Mode::Text => View::Text,
+        Mode::Text | Mode::Request | Mode::Inspect | Mode::Table | Mode::Pdf | Mode::Download => View::Text,
         Mode::Changes => View::Changes,
         Mode::Screenshot => return screenshot::add(call, tab, look, spec, result).await,
-        Mode::Console => return logs::add_console(tab, look, spec, max_tokens, result).await,
+        Mode::Console => return logs::add_console(call, tab, look, spec, max_tokens, result).await,
         Mode::Network => return logs::add_network(tab, spec, max_tokens, result),
     };
     let scope = spec.scope.as_ref().map(|scope| scope.node_id);
@@ -211,14 +221,15 @@ pub async fn present(
         None => None,
     };
     // Data is for programs, which have not seen the last page.
-    let seen_chrome = (!call.wants_nodes)
+    let seen_chrome = (!call.wants_nodes && !spec.is_whole())
         .then(|| tab.update(|state| state.seen_chrome.entry(call.agent.clone()).or_default().clone()));
     if spec.cursor.is_none() && spec.query.is_none() && target.is_none() && scope.is_none() && spec.region.is_none() {
         seen_chrome
             .iter()
             .for_each(|seen| seen.borrow_mut().turn_to(&format!("{} {}", look.page.document_id, look.page.url)));
     }
-    let options = ReadOptions {
+    let mut options = ReadOptions {
+        appendix: Vec::new(),
         is_in_script: spec.scrolls || target.is_some(),
         target,
         seen_chrome,
@@ -230,12 +241,49 @@ pub async fn present(
         nodes: call.wants_nodes,
         max_tokens,
     };
-    let mut reader = look.document.reader.borrow_mut();
-    let content = match (&spec.cursor, &look.seen) {
-        (Some(cursor), _) => reader.resume(cursor, &options)?,
-        (None, Seen::Whole(snapshot)) => reader.read(snapshot, &call.agent, &options)?,
-        (None, Seen::Opaque(statement)) => stating(statement, view),
-        (None, Seen::Surface) => Content::default(),
+    let reader = || look.document.reader.borrow_mut();
+    let of_lines = |(lines, remark): debugging::Lines| reader().read_lines(&call.agent, &lines, remark, &options);
+    let content = match (&spec.cursor, spec.mode, &look.seen) {
+        (Some(cursor), ..) => reader().resume(cursor, &options)?,
+        (_, Mode::Request, _) => {
+            let (request, lines) =
+                debugging::request(call, tab, look, spec.query.as_deref().unwrap_or_default()).await?;
+            result.requests = Some(vec![request]);
+            of_lines(lines)
+        }
+        (_, Mode::Inspect, _) => of_lines(debugging::inspect(look, &options).await?),
+        (_, Mode::Table, _) => {
+            let table = result.table.insert(table::read(call, tab, look, spec, &options).await?);
+            if spec.is_whole() {
+                return Ok(result);
+            }
+            let content = of_lines((table.lines().collect(), Some(table.summary())));
+            table.rows.truncate(content.body.lines().count().saturating_sub(1));
+            table.keys.clear();
+            content
+        }
+        (_, Mode::Pdf, _) => return Ok(ReadResult { base64: Some(files::print(call, tab, look).await?), ..result }),
+        (_, Mode::Download, _) => {
+            return Ok(ReadResult { base64: files::download(call, look, spec, &options).await?, ..result });
+        }
+        _ if look.shows_a_pdf() && view != View::Regions => {
+            of_lines(files::pdf_lines(call, tab, look, spec.query.as_deref()).await)
+        }
+        (.., Seen::Whole(snapshot)) => {
+            let is_for_words = view == View::Text || spec.query.is_some();
+            let is_of_a_part = options.target.is_some() || options.scope.is_some();
+            let mut remark = None;
+            if is_for_words && !is_of_a_part {
+                (options.appendix, remark) = files::pdf_lines(call, tab, look, spec.query.as_deref()).await;
+            } else if view == View::Scene && !files::pdfs_of(tab, look).is_empty() {
+                remark = Some("A frame shows a PDF, which text and find read.".to_owned());
+            }
+            let mut content = reader().read(snapshot, &call.agent, &options)?;
+            content.add_remark(remark);
+            content
+        }
+        (.., Seen::Opaque(statement)) => stating(statement, view),
+        (.., Seen::Surface) => Content::default(),
     };
     result.content = Content { barrier: content.barrier.or(result.content.barrier), ..content };
     result.content.remark.take_if(|remark| result.notices.is_some() && remark == NOTHING_CHANGED);

@@ -30,6 +30,8 @@ use crate::tabs::capture::{JPEG_QUALITY, capture};
 use crate::tabs::{BlankOwner, Pictured, Tab};
 
 const CAPTURE_MS: u32 = 20_000;
+/// What browsers can draw in one piece.
+const HIGHEST_SAVED: f32 = 16_384.0;
 const CURSOR_PREFIX: &str = "y";
 const MARK_COLOURS: [&str; 5] = ["#c2185b", "#1565c0", "#2e7d32", "#6a1b9a", "#bf360c"];
 /// A blanked area reaches this far past its box, for rounding and the blur of scaling.
@@ -49,8 +51,14 @@ pub async fn add(
     mut result: ReadResult,
 ) -> ToolResult<ReadResult> {
     let timed_out = || ErrorCode::Timeout.because("The browser drew no picture in time; its window may be minimised.");
+    let format =
+        if spec.file_type().is_some_and(|ending| !["jpg", "jpeg"].contains(&&*ending)) { "png" } else { "jpeg" };
+    let scale_for = |width, height| if spec.is_whole() { 1.0 } else { picture::scale_to_fit(width, height) };
     let take = async |area, scale| {
-        Deadline::after(CAPTURE_MS).race(tab.unless_blocked(capture(tab, area, scale))).await.ok_or_else(timed_out)?
+        Deadline::after(CAPTURE_MS)
+            .race(tab.unless_blocked(capture(tab, area, scale, format)))
+            .await
+            .ok_or_else(timed_out)?
     };
     let Some(snapshot) = look.snapshot() else {
         if connection::is_live() && urls::is_blank(&look.top.url) && tab.state().blank_owner != BlankOwner::Nobody {
@@ -59,8 +67,8 @@ pub async fn add(
         }
         let image = decode(&take(None, 1.0).await?).await?;
         let (width, height) = (image.width() as f32, image.height() as f32);
-        let canvas = Canvas::showing(&image, width, height, picture::scale_to_fit(width, height))?;
-        result.screenshot = Some(canvas.finish(None).await?);
+        let canvas = Canvas::showing(&image, width, height, scale_for(width, height))?;
+        result.screenshot = Some(canvas.finish(None, format).await?);
         result.elements = spec.marks.then(Vec::new);
         return Ok(result);
     };
@@ -78,6 +86,7 @@ pub async fn add(
     }
     let (spec, whole) = (&spec, area_of(look, snapshot, &spec)?);
     let area = match whole {
+        Some(whole) if spec.is_whole() => Rect { height: whole.height.min(HIGHEST_SAVED), ..whole },
         Some(whole) => Rect { height: picture::legible_height(whole.width, whole.height), ..whole },
         None => Rect { x: 0.0, y: 0.0, width: viewport.width, height: viewport.height },
     };
@@ -85,7 +94,7 @@ pub async fn add(
         let next = area.y + area.height + viewport.scroll_y;
         (result.content.truncated, result.content.cursor) = (true, Some(format!("{CURSOR_PREFIX}{next:.0}")));
     }
-    let scale = picture::scale_to_fit(area.width, area.height);
+    let scale = scale_for(area.width, area.height);
     let shown =
         Pictured { area, scroll: (viewport.scroll_x, viewport.scroll_y), scale, controls: snapshot.controls_in(area) };
     let on_page = whole.map(|_| Rect { x: area.x + viewport.scroll_x, y: area.y + viewport.scroll_y, ..area });
@@ -106,7 +115,7 @@ pub async fn add(
         result.elements = Some(elements);
     }
     let is_untouched = private.is_empty() && !spec.marks && (image.width(), image.height()) == canvas.size();
-    result.screenshot = Some(canvas.finish(is_untouched.then_some(jpeg)).await?);
+    result.screenshot = Some(canvas.finish(is_untouched.then_some(jpeg), format).await?);
     look.document.pictured.borrow_mut().insert(call.agent.clone(), shown);
     Ok(result)
 }
@@ -257,12 +266,12 @@ impl Canvas {
     }
 
     /// `original` saves encoding a picture that nothing was drawn on.
-    async fn finish(&self, original: Option<String>) -> Result<Screenshot, Refusal> {
+    async fn finish(&self, original: Option<String>, format: &str) -> Result<Screenshot, Refusal> {
         let jpeg = match original {
             Some(jpeg) => jpeg,
             None => {
                 let options = ImageEncodeOptions::new();
-                options.set_type("image/jpeg");
+                options.set_type(&format!("image/{format}"));
                 options.set_quality(f64::from(JPEG_QUALITY) / 100.0);
                 let blob: Blob =
                     JsFuture::from(self.canvas.convert_to_blob_with_options(&options)?).await?.unchecked_into();

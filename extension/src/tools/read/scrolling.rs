@@ -1,6 +1,8 @@
 //! Scrolls a list that draws only some of its rows, until it shows some words.
 
+use crate::tabs::Frame;
 use tablane_shared::error::ToolResult;
+use tablane_shared::probe::ScrollPosition;
 use tablane_shared::probe::commands::ScrollPane;
 
 use super::{Call, Deadline, Depth, Look, Rc, Tab};
@@ -20,29 +22,27 @@ pub async fn until_found(call: &Call, tab: &Rc<Tab>, words: &str) -> ToolResult<
             return Ok(look);
         };
         let scroll = |pixels, viewports| {
-            frame.probe.call(ScrollPane { handle, sideways: false, pixels, viewports, spares_page: false })
+            scroll_and_wait(tab, &frame, ScrollPane { handle, sideways: false, pixels, viewports, spares_page: false })
         };
-        let (after_request, mutations_before) = (tab.state().network.last_serial, frame.mutations);
-        let moved = if std::mem::take(&mut is_first) {
-            scroll(-1e8, 0.0).await.map(|_| true)?
-        } else {
-            !deadline.passed() && scroll(0.0, 0.9).await?.moved
-        };
-        let is_over = !moved;
-        if is_over {
+        if std::mem::take(&mut is_first) {
+            scroll(-1e8, 0.0).await?;
+        } else if deadline.passed() || !scroll(0.0, 0.9).await?.moved {
             scroll(0.0, -travelled).await?;
-        }
-        travelled += 0.9;
-        let patience = Patience {
-            after_request,
-            mutations_before,
-            for_requests: Deadline::after(ANSWERS_WITHIN_MS),
-            for_timers: Deadline::after(0),
-            for_a_frame: true,
-        };
-        activity::wait_until_quiet(tab, &frame.probe, &patience).await?;
-        if is_over {
             return look::at(call, tab, Depth::Whole, deadline).await;
         }
+        travelled += 0.9;
     }
+}
+
+/// Waits for what a move sets off.
+pub async fn scroll_and_wait(tab: &Tab, frame: &Frame, command: ScrollPane) -> ToolResult<ScrollPosition> {
+    let after_request = tab.state().network.last_serial;
+    let at = frame.probe.call(command).await?;
+    let (for_requests, for_timers) = (Deadline::after(ANSWERS_WITHIN_MS), Deadline::after(0));
+    let patience =
+        Patience { after_request, mutations_before: frame.mutations, for_requests, for_timers, for_a_frame: true };
+    if at.moved {
+        activity::wait_until_quiet(tab, &frame.probe, &patience).await?;
+    }
+    Ok(at)
 }

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
-use serde_json::{Value, json};
+use super::pipe::Pipe;
+use anyhow::{Context, Result};
+use serde_json::json;
 use tablane_shared::ids::Lane;
-use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::process::Command;
+use url::Position;
 
 use super::Settings;
 use super::process::Scratch;
@@ -19,6 +20,8 @@ const FLAGS: &[&str] = &[
     "--silent-debugger-extension-api",
     "--no-startup-window",
     "--window-size=1280,860",
+    // A dev server's own certificate is taken on loopback, and nowhere else.
+    "--allow-insecure-localhost",
     // Nothing that calls home, asks a question or touches the user's keyring.
     "--no-first-run",
     "--no-default-browser-check",
@@ -49,45 +52,27 @@ const FLAGS: &[&str] = &[
     ),
 ];
 
-pub struct Pipe {
-    input: BufReader<Box<dyn AsyncRead + Send + Sync + Unpin>>,
-    output: Box<dyn AsyncWrite + Send + Sync + Unpin>,
-    last_id: u64,
-}
-
-pub fn prepare(command: &mut Command, scratch: &Scratch, settings: &Settings) -> Result<Pipe> {
-    scratch.register_host(Family::Chromium, Path::new("profile/NativeMessagingHosts"))?;
+pub fn prepare(command: &mut Command, scratch: &Scratch, profile: &Path, settings: &Settings) -> Result<Pipe> {
+    scratch.register_host(Family::Chromium, &profile.join("NativeMessagingHosts"))?;
     Family::Chromium.write_extension(Lane::Automation, &scratch.at("extension"))?;
     let preferences = json!({
         "download": { "default_directory": settings.home.downloads(), "prompt_for_download": false },
         "profile": { "default_content_setting_values": { "automatic_downloads": 1 } },
         "credentials_enable_service": false,
+        "certificates": { "ca_certificates": settings.launch.authorities()? },
         "alternate_error_pages": { "enabled": false },
     });
-    scratch.write("profile/Default/Preferences", preferences.to_string())?;
-    command.args(FLAGS).arg(format!("--user-data-dir={}", scratch.at("profile").display()));
-    command.args((!settings.headed).then_some("--headless"));
-    attach_pipe(command)
-}
-
-#[cfg(unix)]
-fn attach_pipe(command: &mut Command) -> Result<Pipe> {
-    use command_fds::{CommandFdExt, FdMapping};
-    use tokio::net::unix::pipe::pipe;
-
+    scratch.write(profile.join("Default/Preferences"), preferences.to_string())?;
+    command.args(FLAGS).arg(format!("--user-data-dir={}", profile.display()));
+    command.args((!settings.launch.headed).then_some("--headless"));
+    let server = |proxy: url::Url| {
+        format!("--proxy-server={}://{}", proxy.scheme(), &proxy[Position::BeforeHost..Position::AfterPort])
+    };
+    command.args(settings.launch.proxy()?.map(server));
     // Chromium's sandbox does not start as root.
+    #[cfg(unix)]
     command.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
-    let ((output, its_input), (its_output, input)) = (pipe()?, pipe()?);
-    command.fd_mappings(vec![
-        FdMapping { parent_fd: its_input.into_blocking_fd()?, child_fd: 3 },
-        FdMapping { parent_fd: its_output.into_blocking_fd()?, child_fd: 4 },
-    ])?;
-    Ok(Pipe { input: BufReader::new(Box::new(input)), output: Box::new(output), last_id: 0 })
-}
-
-#[cfg(not(unix))]
-fn attach_pipe(_: &mut Command) -> Result<Pipe> {
-    bail!("on this system the automation lane cannot drive Chromium")
+    Pipe::attach_to(command)
 }
 
 impl Pipe {
@@ -112,22 +97,5 @@ impl Pipe {
 
     pub async fn dispose_context(&mut self, context: &str) -> Result<()> {
         self.call("Target.disposeBrowserContext", json!({ "browserContextId": context })).await.map(drop)
-    }
-
-    async fn call(&mut self, method: &str, params: Value) -> Result<Value> {
-        self.last_id += 1;
-        self.output
-            .write_all(format!("{}\0", json!({ "id": self.last_id, "method": method, "params": params })).as_bytes())
-            .await?;
-        loop {
-            let mut message = Vec::new();
-            self.input.read_until(0, &mut message).await?;
-            let mut message: Value = serde_json::from_slice(message.strip_suffix(&[0]).context("it closed its pipe")?)?;
-            match message.get("error") {
-                _ if message["id"] != self.last_id => {}
-                Some(error) => bail!("{method} failed: {}", error["message"]),
-                None => return Ok(message["result"].take()),
-            }
-        }
     }
 }

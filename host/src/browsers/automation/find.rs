@@ -1,23 +1,24 @@
 //! Finds a browser for the automation lane.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
 use crate::install::browsers::KNOWN;
 use crate::install::bundle::Family;
 
-const VARIABLE: &str = "TABLANE_BROWSER";
+use crate::system::variables::BROWSER as VARIABLE;
+
 pub const NONE_INSTALLED: &str = "no browser was found. Install Chrome, Chromium, Edge or Firefox (not as a Snap or \
                                   Flatpak), or name one in TABLANE_BROWSER";
 
-pub async fn browser() -> Result<(Family, PathBuf)> {
-    let Some(named) = std::env::var_os(VARIABLE).filter(|name| !name.is_empty()) else {
+pub async fn browser(named: Option<&Path>) -> Result<(Family, PathBuf)> {
+    let Some(named) = named else {
         // The pipe that drives Chromium is passed as Unix file descriptors.
         let mut usable = KNOWN.iter().filter(|browser| cfg!(unix) || browser.family == Family::Firefox);
         return usable.find_map(|browser| Some((browser.family, browser.executable()?))).context(NONE_INSTALLED);
     };
-    let program = which::which(&named).with_context(|| {
+    let program = which::which(named).with_context(|| {
         format!(
             "{VARIABLE} names {}, which is not a program. Point it at an installed Chrome, Chromium, Edge or Firefox",
             named.display()

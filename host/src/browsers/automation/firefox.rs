@@ -22,10 +22,16 @@ const ADD_ON_HOST: &str = "7ab1a9e0-0000-4000-8000-000000000001";
 
 pub fn prepare(command: &mut Command, scratch: &Scratch, settings: &Settings) -> Result<()> {
     ensure!(cfg!(unix), "the automation lane does not run on this system yet; the live lane does");
+    let launch = &settings.launch;
+    ensure!(
+        launch.profile.is_none() && launch.storage_state.is_none() && launch.ca_cert.is_empty(),
+        "--profile, --storage-state and --ca-cert need Chrome, Chromium or Edge as the automation browser"
+    );
     let _ = home::private_folder(&settings.home.downloads());
     let add_on = &Family::Firefox.host_manifest(&scratch.at(""))["allowed_extensions"][0];
     // Marionette turns off updates, telemetry and first-run pages by itself.
-    let preferences = json!({
+    let mut preferences = json!({
+        "pdfjs.disabled": false,
         "marionette.port": 0,
         "browser.tabs.closeWindowWithLastTab": false,
         // Start-up work for pages that nobody opens.
@@ -51,6 +57,14 @@ pub fn prepare(command: &mut Command, scratch: &Scratch, settings: &Settings) ->
         "capability.policy.tablane.sites": format!("moz-extension://{ADD_ON_HOST}"),
         "capability.policy.tablane.checkloaduri.enabled": "allAccess",
     });
+    if let Some(proxy) = launch.proxy()? {
+        ensure!(proxy.scheme() != "https", "Firefox takes an http or a socks5 --proxy");
+        preferences["network.proxy.type"] = json!(1);
+        for kind in if proxy.scheme() == "http" { &["http", "ssl"][..] } else { &["socks"] } {
+            preferences[format!("network.proxy.{kind}")] = json!(proxy.host_str());
+            preferences[format!("network.proxy.{kind}_port")] = json!(proxy.port_or_known_default().unwrap_or(1080));
+        }
+    }
     let line = |(name, value): (&String, &Value)| format!("user_pref({}, {value});\n", json!(name));
     scratch.write("profile/user.js", preferences.as_object().into_iter().flatten().map(line).collect::<String>())?;
     // Firefox looks for native hosts in the home folder only.
@@ -60,7 +74,7 @@ pub fn prepare(command: &mut Command, scratch: &Scratch, settings: &Settings) ->
     }
     command.env("HOME", scratch.at("")).env("MOZ_HEADLESS_WIDTH", "1280").env("MOZ_HEADLESS_HEIGHT", "810");
     command
-        .args((!settings.headed).then_some("--headless"))
+        .args((!launch.headed).then_some("--headless"))
         .args(["--marionette", "--no-remote", "--profile"])
         .arg(scratch.at("profile"));
     Ok(())

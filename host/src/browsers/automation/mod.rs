@@ -3,39 +3,48 @@
 mod chromium;
 pub mod find;
 mod firefox;
+mod launch;
+mod pipe;
 mod process;
+mod profile;
+mod running;
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, Weak};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use tablane_shared::error::{ErrorCode, ToolResult};
 use tablane_shared::ids::TabId;
 
-use self::process::{Process, Scratch};
+pub use self::launch::Launch;
+use self::running::Running;
 use super::link::Link;
-use crate::install::bundle::Family;
+use crate::bridge::brief::Brief;
 use crate::store::files::Folders;
 use crate::system::home::Home;
 use crate::system::locks::Locked;
-use crate::system::socket;
 
 /// Far above the small ids of Firefox's tabs, and short to write.
 const FIRST_TAB_ID: i64 = 100_001;
 const STARTS_WITHIN: Duration = Duration::from_secs(60);
 const MOST_ISOLATED: usize = 20;
+const SAVES_EVERY: Duration = Duration::from_secs(1);
+const ENDS_WITHIN: Duration = Duration::from_secs(5);
 
 pub struct Settings {
     pub home: Home,
     pub agent: String,
-    pub headed: bool,
-    pub files: Folders,
+    pub launch: Launch,
+    /// The browser that `TABLANE_BROWSER` names.
+    pub program: Option<PathBuf>,
 }
 
 pub struct Automation {
-    settings: Settings,
+    pub settings: Settings,
+    brief: Mutex<Brief>,
+    last_used: Mutex<Instant>,
     /// Held while a browser or a context starts, so that the next new socket is known to be its.
     running: tokio::sync::Mutex<Option<Running>>,
     /// The main one first, then those of isolated tabs with their contexts.
@@ -50,21 +59,48 @@ struct Tabs {
     open: HashMap<TabId, (Weak<Link>, TabId)>,
 }
 
-/// Fields are dropped in order: the browser ends before its profile goes.
-struct Running {
-    pipe: Option<chromium::Pipe>,
-    process: Process,
-    scratch: Scratch,
-    sockets_seen: HashSet<PathBuf>,
-}
-
 impl Automation {
-    pub fn new(settings: Settings) -> Self {
-        Self { settings, running: Default::default(), links: Mutex::default(), tabs: Mutex::default() }
+    pub fn new(settings: Settings) -> Result<Arc<Self>> {
+        // A slip in an option is told now, and not when the browser is first wanted.
+        settings.launch.authorities()?;
+        settings.launch.storage_state.as_deref().map(profile::StorageState::read).transpose()?;
+        let brief = Mutex::new(Brief { credentials: settings.launch.credentials()?, ..Brief::default() });
+        let (running, links, tabs) = Default::default();
+        let automation =
+            Arc::new(Self { settings, brief, last_used: Mutex::new(Instant::now()), running, links, tabs });
+        if automation.settings.launch.profile.is_some() {
+            tokio::spawn(keep_saving(Arc::downgrade(&automation)));
+        }
+        Ok(automation)
+    }
+
+    pub async fn admit_files(&self, files: Folders) -> Result<()> {
+        if std::mem::replace(&mut self.brief.locked().files, files.clone()) == files {
+            return Ok(());
+        }
+        self.running.lock().await.iter().try_for_each(|running| running.brief(&self.brief.locked()))
+    }
+
+    pub fn has_started(&self) -> bool {
+        !self.links.locked().is_empty()
+    }
+
+    pub fn unused_for(&self) -> Duration {
+        self.last_used.locked().elapsed()
+    }
+
+    /// A profile is saved first.
+    pub async fn end(&self) {
+        let mut running = self.running.lock().await;
+        self.links.locked().clear();
+        if let Some(mut browser) = running.take() {
+            let _ = tokio::time::timeout(ENDS_WITHIN, browser.close()).await;
+        }
     }
 
     /// Starts the browser if it does not run, or no longer does.
     pub async fn main_link(&self) -> ToolResult<Arc<Link>> {
+        *self.last_used.locked() = Instant::now();
         let main = || self.links.locked().first().map(|(link, _)| link.clone()).filter(|link| link.is_open());
         if let Some(link) = main() {
             return Ok(link);
@@ -74,7 +110,9 @@ impl Automation {
             return Ok(link);
         }
         *running = None;
-        let (browser, link) = in_time("The automation browser did not start", Running::start(&self.settings)).await?;
+        let brief = self.brief.locked().clone();
+        let (browser, link) =
+            in_time("The automation browser did not start", Running::start(&self.settings, &brief)).await?;
         *running = Some(browser);
         *self.links.locked() = vec![(link.clone(), None)];
         Ok(link)
@@ -127,6 +165,7 @@ impl Automation {
 
     /// The tab's link, and the browser's own id for it.
     pub fn tab(&self, tab: TabId) -> ToolResult<(Arc<Link>, TabId)> {
+        *self.last_used.locked() = Instant::now();
         let message = match self.tabs.locked().open.get(&tab) {
             Some((link, own_id)) => match link.upgrade().filter(|link| link.is_open()) {
                 Some(link) => return Ok((link, *own_id)),
@@ -163,43 +202,13 @@ async fn in_time<T>(failure: &str, work: impl Future<Output = Result<T>>) -> Too
     outcome.map_err(|error| ErrorCode::NoBrowser.because(format!("{failure}: {error:#}")))
 }
 
-impl Running {
-    async fn start(settings: &Settings) -> Result<(Self, Arc<Link>)> {
-        let (family, program) = find::browser().await?;
-        let scratch = Scratch::new()?;
-        let mut command = scratch.command(&program, settings)?;
-        let mut pipe = match family {
-            Family::Chromium => Some(chromium::prepare(&mut command, &scratch, settings)?),
-            Family::Firefox => firefox::prepare(&mut command, &scratch, settings).map(|()| None)?,
-        };
-        let mut process =
-            Process::spawn(command, &scratch).with_context(|| format!("cannot run {}", program.display()))?;
-        let installing = async {
-            match &mut pipe {
-                Some(pipe) => pipe.install(&scratch, settings).await,
-                None => firefox::install(&scratch).await,
-            }
-        };
-        process.unless_it_exits(installing).await.with_context(|| scratch.last_words(&program))?;
-        let mut running = Self { pipe, process, scratch, sockets_seen: HashSet::new() };
-        let link = running.next_link(&settings.agent).await.with_context(|| running.scratch.last_words(&program))?;
-        Ok((running, link))
-    }
-
-    /// Waits for the bridge that the extension starts.
-    async fn next_link(&mut self, agent: &str) -> Result<Arc<Link>> {
-        let connecting = async {
-            loop {
-                for path in socket::all_in(&self.scratch.sockets()) {
-                    if self.sockets_seen.insert(path.clone())
-                        && let Some(link) = Link::connect(&path, agent).await?
-                    {
-                        return Ok(link);
-                    }
-                }
-                tokio::time::sleep(Duration::from_millis(3)).await;
-            }
-        };
-        self.process.unless_it_exits(connecting).await
+/// So that a kill loses no sign-in.
+async fn keep_saving(automation: Weak<Automation>) {
+    loop {
+        tokio::time::sleep(SAVES_EVERY).await;
+        let Some(automation) = automation.upgrade() else { return };
+        if let Some(running) = automation.running.lock().await.as_mut() {
+            let _ = tokio::time::timeout(ENDS_WITHIN, running.save()).await;
+        }
     }
 }

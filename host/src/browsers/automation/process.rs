@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use anyhow::{Result, bail};
-use tablane_shared::json::to_text;
+
 use tempfile::TempDir;
 use tokio::process::{Child, Command};
 
@@ -50,7 +50,7 @@ impl Scratch {
 
     /// Has the browser start this very program as its bridge.
     pub fn register_host(&self, family: Family, folder: &Path) -> Result<()> {
-        self.write(host_manifest_in(folder), family.host_manifest(&std::env::current_exe()?).to_string()).map(drop)
+        self.write(host_manifest_in(folder), family.host_manifest(&variables::own_program()?).to_string()).map(drop)
     }
 
     /// The bridge inherits this environment from the browser.
@@ -58,7 +58,7 @@ impl Scratch {
         let log = File::create(self.at("browser.log"))?;
         let mut command = Command::new(program);
         command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).env("TMPDIR", self.folder.path());
-        command.env(variables::PRIVATE_FOLDER, self.sockets()).env(variables::FILES, to_text(&settings.files));
+        command.env(variables::PRIVATE_FOLDER, self.sockets());
         // Firefox is given another home folder, and the bridge must still find the log.
         command.env(home::HOME_VARIABLE, settings.home.data());
         Ok(command)

@@ -2,6 +2,7 @@
 //! when the tab goes to another document; the rest is then sent again.
 
 mod outcome;
+mod readings;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -11,6 +12,7 @@ use tablane_shared::calls::{
     Change, DEFAULT_MAX_TOKENS, DialogAnswer, GotoInput, InteractResult, LEAST_MAX_TOKENS, MOST_MAX_TOKENS, Manner,
     Mode, ModeOrNone, Plan, Planned, ReadAfter, ReadInput, ReadSpec, Receipt, Route,
 };
+use tablane_shared::emulation::Emulation;
 use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
 use tablane_shared::ids::{DocumentId, TabId};
 use tablane_shared::probe::DialogKind;
@@ -31,7 +33,8 @@ fill T 'text' [submit] (replaces all of any field, editor, slider or grid cell)
 select T 'option'… (any dropdown) | check|uncheck T
 type 'text' | press Control+s Enter | highlight 'words' (selects text)
 drag T to T | scroll T|down | upload T 'path' | dialog accept|dismiss (after the step that asks)
-wait [gone] T | read [T] | find 'words' | text | screenshot [marks] | help
+wait [gone] T | read [T] | find 'words' | text (PDFs too) | screenshot [marks]
+table [T] [next T] | console | network | request N | inspect T | emulate phone|dark | download T | help; any read takes to 'FILE'
 T is 'visible words or label', button:'Save', css:'.sel' or a node id; narrow it with `in 'row or section words'`, \
 `in dialog` or `nth 2`. ?step is optional. Returns alerts and the reads you ask for, else what changed. A step that passes was checked, \
 so end with a narrow find or nothing. Example:
@@ -92,7 +95,14 @@ pub fn parse(script: &str, params: Option<&Params>) -> ToolResult<Vec<Line>> {
 }
 
 pub async fn run(context: &Context, input: RunInput, lines: &[Line]) -> Outcome {
-    let RunInput { tab_id, route, document_id, max_tokens, .. } = input;
+    let RunInput { mut tab_id, mut route, document_id, max_tokens, .. } = input;
+    let is_on_its_lane =
+        |(last, _): &(Route, TabId)| route.client_id.is_none() && route.lane.is_none_or(|lane| last.lane == Some(lane));
+    let resumed =
+        context.browsers.last_tab().filter(|last| context.resumes && tab_id.is_none() && is_on_its_lane(last));
+    if let Some(last) = resumed {
+        (route, tab_id) = (last.0, Some(last.1));
+    }
     let mut run = Run {
         context,
         lines,
@@ -104,10 +114,13 @@ pub async fn run(context: &Context, input: RunInput, lines: &[Line]) -> Outcome 
         has_budget: max_tokens.is_some(),
         outcome: Outcome::new(max_tokens.unwrap_or(DEFAULT_MAX_TOKENS)),
         done: 0,
+        is_resumed: resumed.is_some(),
+        owes_measures: false,
     };
     if let Err(error) = run.all().await {
         run.outcome.stop(error, lines, run.done, run.tab);
     }
+    context.browsers.note_last_tab(run.tab.map(|tab| (run.route, tab)).or(context.browsers.last_tab()));
     run.outcome
 }
 
@@ -123,6 +136,10 @@ struct Run<'a> {
     has_budget: bool,
     outcome: Outcome,
     done: usize,
+    /// Its first tab is the one that was used last, which may be gone.
+    is_resumed: bool,
+    /// `emulate` has been set on a tab without a page.
+    owes_measures: bool,
 }
 
 impl Run<'_> {
@@ -131,7 +148,14 @@ impl Run<'_> {
         let uploads = self.lines.iter().flat_map(|line| {
             if let Command::Act(Act::Upload { files, .. }) = &line.command { &files[..] } else { &[] }
         });
-        self.context.server.upload_folders.read_uploads(uploads)?;
+        self.context.server.read_uploads(uploads)?;
+        for line in self.lines {
+            if let Command::Save(_, path) = &line.command {
+                let refused =
+                    |error: ToolError| ToolError { message: format!("Nothing was run. {}", error.message), ..error };
+                self.context.server.saving.place_of(path).map_err(refused)?;
+            }
+        }
         while let Some(line) = self.lines.get(self.done) {
             if self.context.ms_left() == Some(0) {
                 return Err(ErrorCode::Timeout
@@ -142,11 +166,14 @@ impl Run<'_> {
                 Err(error) if error.code == ErrorCode::TabNotFound && !self.openers.is_empty() => {
                     self.tab = self.openers.pop()
                 }
+                Err(error) if self.may_open_another(&line.command, &error) => {
+                    (self.tab, self.route.client_id) = (None, None)
+                }
                 Err(error) if line.optional && error.code == ErrorCode::NavigationFailed => self.done += 1,
                 taken => taken?,
             }
             is_read = self.outcome.reads() > reads_before
-                || (is_read && matches!(line.command, Command::Help(_) | Command::Read(_)));
+                || (is_read && matches!(line.command, Command::Help(_) | Command::Read(_) | Command::Emulate(_)));
             restarts = if self.done == before { restarts + 1 } else { 0 };
             if restarts > MOST_RESTARTS {
                 return Err(ErrorCode::StaleDocument.because("The page keeps being replaced."));
@@ -162,6 +189,13 @@ impl Run<'_> {
         }
         self.outcome.finish(self.lines);
         Ok(())
+    }
+
+    fn may_open_another(&self, command: &Command, error: &ToolError) -> bool {
+        self.is_resumed
+            && (self.done, self.tab.is_some()) == (0, true)
+            && matches!(command, Command::Goto(_) | Command::Emulate(_))
+            && matches!(error.code, ErrorCode::TabNotFound | ErrorCode::NoBrowser | ErrorCode::TabBusy)
     }
 
     fn tab(&self) -> ToolResult<TabId> {
@@ -223,12 +257,35 @@ impl Run<'_> {
                     .await?
             }
             Command::Help(step) => script::help(step.as_deref()).into_iter().for_each(|line| self.outcome.remark(line)),
-            Command::Read(reading) => match self.spec_of(reading)? {
-                Some(spec) => self.read(spec).await?,
-                None => self.outcome.remark("There is no cut read to go on with.".to_owned()),
-            },
+            Command::Emulate(settings) => self.emulate(settings.clone()).await?,
+            Command::Read(reading) => self.read_step(reading, None).await?,
+            Command::Save(reading, path) => self.read_step(reading, Some(path.clone())).await?,
         }
         self.done += 1;
+        Ok(())
+    }
+
+    async fn read_step(&mut self, reading: &Reading, save_to: Option<String>) -> ToolResult<()> {
+        let Some(spec) = readings::spec_of(reading).or(self.context.browsers.rest_of_last_read(self.tab()?)) else {
+            self.outcome.remark("There is no cut read to go on with.".to_owned());
+            return Ok(());
+        };
+        self.read(ReadSpec { save_to, ..spec }).await
+    }
+
+    async fn emulate(&mut self, settings: Emulation) -> ToolResult<()> {
+        let browsers = &self.context.browsers;
+        if self.tab.is_none() {
+            let blank = GotoInput { url: Some(urls::BLANK.to_owned()), route: self.route, ..GotoInput::default() };
+            let page = browsers.goto(blank).await?.page;
+            (self.tab, self.route) = (Some(page.tab_id), page.route());
+        }
+        let measures = browsers.emulate(self.route, self.tab()?, settings).await?;
+        // The page that counts is the one that the script opens next.
+        let next = self.lines.get(self.done + 1).map(|next| &next.command);
+        self.owes_measures = measures.is_none() || matches!(next, Some(Command::Goto(_) | Command::History(_)));
+        measures.filter(|_| !self.owes_measures).into_iter().for_each(|measures| self.outcome.measured(measures));
+        self.outcome.note_page(browsers.page(self.route, self.tab()?).await?);
         Ok(())
     }
 
@@ -272,6 +329,10 @@ impl Run<'_> {
             ..Receipt::of_nothing()
         };
         self.outcome.add(landed.page, receipt, landed.read);
+        if std::mem::take(&mut self.owes_measures) {
+            let measures = self.context.browsers.emulate(self.route, self.tab()?, Emulation::default()).await;
+            measures.into_iter().flatten().for_each(|measures| self.outcome.measured(measures));
+        }
         Ok(())
     }
 
@@ -288,7 +349,9 @@ impl Run<'_> {
         let plan = Plan::new(self.tab()?, steps, Manner::Script { signs_in });
         let plan =
             Plan { document_id: self.ids_document.clone(), next_dialog: self.outcome.next_dialog(), after, ..plan };
-        let acted = core::act(self.context, self.route, plan)
+        let acted = self
+            .context
+            .act(self.route, plan)
             .await
             .inspect_err(|error| self.done += error.steps_done.unwrap_or_default() as usize);
         let InteractResult { page, mut receipt, read } = match acted {
@@ -308,22 +371,8 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn spec_of(&self, reading: &Reading) -> ToolResult<Option<ReadSpec>> {
-        let of = |mode, target: &Option<Target>| ReadSpec { mode, target: target.clone(), ..ReadSpec::default() };
-        Ok(Some(match reading {
-            Reading::Scene(target) => of(Mode::Scene, target),
-            Reading::Text(target) => of(Mode::Text, target),
-            Reading::Find(words) => ReadSpec { query: Some(words.clone()), scrolls: true, ..ReadSpec::default() },
-            Reading::More => return Ok(self.context.browsers.rest_of_last_read(self.tab()?)),
-            Reading::Screenshot { of: target, marks, full_page } => {
-                ReadSpec { marks: *marks, full_page: *full_page, ..of(Mode::Screenshot, target) }
-            }
-            Reading::Console => of(Mode::Console, &None),
-            Reading::Network => of(Mode::Network, &None),
-        }))
-    }
-
     async fn read(&mut self, spec: ReadSpec) -> ToolResult<()> {
+        let saves = spec.save_to.is_some();
         let is_whole =
             matches!(spec.mode, Mode::Scene | Mode::Changes) && spec.target.is_none() && spec.query.is_none();
         let is_check = is_whole && spec.cursor.is_none();
@@ -331,16 +380,17 @@ impl Run<'_> {
             ReadSpec { max_tokens: Some(if is_check { self.share_for_page(self.done) } else { self.share() }), ..spec };
         match core::read(self.context.clone(), ReadInput { tab_id: self.tab()?, route: self.route, spec }).await {
             Ok(read) => self.tokens_left = self.tokens_left.saturating_sub(self.outcome.add_read(read)),
-            // A read that merely fails does not stop the job.
+            // A read that merely fails does not stop the job. A file that is missing does.
             Err(error)
-                if matches!(
-                    error.code,
-                    ErrorCode::StaleCursor
-                        | ErrorCode::StaleNode
-                        | ErrorCode::InvalidArguments
-                        | ErrorCode::TooLarge
-                        | ErrorCode::Unsupported
-                ) =>
+                if !saves
+                    && matches!(
+                        error.code,
+                        ErrorCode::StaleCursor
+                            | ErrorCode::StaleNode
+                            | ErrorCode::InvalidArguments
+                            | ErrorCode::TooLarge
+                            | ErrorCode::Unsupported
+                    ) =>
             {
                 self.outcome.remark(format!("A read failed: {}", error.message));
             }

@@ -10,6 +10,7 @@ use tablane_shared::calls::{Answer, PageInfo, ReadResult, Receipt};
 use tablane_shared::error::ToolError;
 use tablane_shared::ids::TabId;
 use tablane_shared::json::to_data;
+use tablane_shared::probe::Measures;
 use tablane_shared::script::Line;
 
 use crate::tools::Reply;
@@ -26,6 +27,8 @@ pub struct RunResult {
     reads: Vec<ReadResult>,
     /// The answers to `help`, and why a read gave nothing.
     remarks: Vec<String>,
+    /// What the page measured after `emulate`.
+    measures: Option<Measures>,
 }
 
 pub struct Outcome {
@@ -67,8 +70,17 @@ impl Outcome {
         self.result.receipt.next_dialog.clone()
     }
 
+    pub(super) fn measured(&mut self, measures: Measures) {
+        self.result.receipt.notes.get_or_insert_default().push(measures.line());
+        self.result.measures = Some(measures);
+    }
+
     pub fn remark(&mut self, remark: String) {
         self.result.remarks.push(remark);
+    }
+
+    pub(super) fn note_page(&mut self, page: PageInfo) {
+        self.result.page = Some(page);
     }
 
     pub(super) fn add(&mut self, page: PageInfo, receipt: Receipt, read: Option<ReadResult>) {
@@ -105,7 +117,7 @@ impl Outcome {
     }
 
     fn texts(&self) -> Vec<Text> {
-        let RunResult { page, receipt, reads, remarks } = &self.result;
+        let RunResult { page, receipt, reads, remarks, .. } = &self.result;
         let mut texts: Vec<Text> = Vec::new();
         let mut last_page = None;
         for read in reads {

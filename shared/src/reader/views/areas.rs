@@ -39,6 +39,44 @@ impl Snapshot {
         dom.all().filter(is_private).map(|node| dom.rect(node)).filter(|rect| rect.area() > 0.0).collect()
     }
 
+    /// Whether a print of the page would hold a secret, or a frame without a grant.
+    pub fn holds_something_private(&self, known: &[Secret]) -> bool {
+        let dom = &self.page.dom;
+        let repeats_one = |node| {
+            let shown = dom.fact(node, Key::Value).unwrap_or(dom.text(node));
+            secrets::strike(shown, known, Thoroughness::Page) != shown
+        };
+        self.secrets.iter().any(|held| !held.value.is_empty())
+            || dom.embedded.values().any(|content| matches!(content, Embedded::Withheld(_)))
+            || dom.all().any(repeats_one)
+    }
+
+    /// The URLs of the frames that show a PDF, or that are closed to reading and whose URL `may_be_one`.
+    pub fn framed_pdfs(&self, may_be_one: impl Fn(&str) -> bool) -> Vec<(FrameKey, String)> {
+        let dom = &self.page.dom;
+        let mut hosts: Vec<_> = dom.embedded.iter().filter(|(host, _)| self.page.visibility[**host].seen).collect();
+        hosts.sort_by_key(|(host, _)| **host);
+        let url_of = |(&host, content): (&Index, &Embedded)| {
+            let is_said_to_be = dom.is(host, Key::Type, "application/pdf");
+            let url = match content {
+                Embedded::Read(frame) if dom.frames[*frame].content_type.ends_with("/pdf") => {
+                    Some(dom.frames[*frame].url.clone()).filter(|url| !url.starts_with("about:")).or(dom.source(host))
+                }
+                Embedded::Unavailable => dom.source(host).filter(|url| is_said_to_be || may_be_one(url)),
+                _ => None,
+            };
+            Some((dom.frame(host).key, url?))
+        };
+        hosts.into_iter().filter_map(url_of).collect()
+    }
+
+    /// The link that a node is or is in, with its frame.
+    pub fn link_around(&self, node: Index) -> Option<(FrameKey, String)> {
+        let dom = &self.page.dom;
+        let link = [node].into_iter().chain(dom.ancestors(node)).find(|&up| self.page.leads_to_a_page(up))?;
+        Some((dom.frame(link).key, dom.href(link)?))
+    }
+
     /// The pane that a wheel would scroll, where the document itself does not scroll.
     pub fn main_scroll_pane(&self) -> Option<(FrameKey, Handle)> {
         let (page, dom, viewport) = (&self.page, &self.page.dom, self.viewport());

@@ -57,7 +57,7 @@ pub struct Content {
 }
 
 impl Content {
-    pub(crate) fn add_remark(&mut self, remark: Option<String>) {
+    pub fn add_remark(&mut self, remark: Option<String>) {
         self.remark =
             [self.remark.take(), remark].into_iter().flatten().reduce(|first, second| format!("{first} {second}"));
     }

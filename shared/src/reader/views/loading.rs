@@ -98,6 +98,14 @@ pub(crate) fn loads_more(snapshot: &Snapshot) -> bool {
 }
 
 impl Snapshot {
+    pub fn loads_more(&self) -> bool {
+        loads_more(self)
+    }
+
+    pub fn is_pdf(&self) -> bool {
+        self.page.dom.frames[0].content_type.ends_with("/pdf")
+    }
+
     /// The pane, or else the page, that has more than it draws.
     pub fn unfinished_list(&self) -> Option<(FrameKey, Option<Handle>)> {
         let (page, dom) = (&self.page, &self.page.dom);
@@ -158,7 +166,6 @@ fn is_mostly_blank(page: &Page, pane: Index) -> bool {
 /// A statement of what a document is, where it is not one whose text can be read.
 pub(crate) fn opaque_kind(snapshot: &Snapshot) -> Option<&'static str> {
     match snapshot.page.dom.frames[0].content_type.split_once('/')? {
-        (_, "pdf") => Some("a PDF"),
         ("image", subtype) if !subtype.starts_with("svg") => Some("an image"),
         ("video", _) => Some("a video"),
         ("audio", _) => Some("a sound file"),

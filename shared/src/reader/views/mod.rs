@@ -9,5 +9,7 @@ pub mod content;
 pub mod descriptions;
 pub mod excerpts;
 pub mod fields;
+pub mod inspection;
 pub mod loading;
 pub mod search;
+pub mod table;

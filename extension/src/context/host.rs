@@ -1,0 +1,49 @@
+//! What only the host knows: the answers to questions, and the operator's credentials for the automation lane.
+
+use std::cell::{Cell, RefCell};
+use std::collections::{HashMap, VecDeque};
+
+use futures::channel::oneshot;
+use tablane_shared::urls;
+use tablane_shared::wire::{Credentials, FromExtension, Question, Verdict};
+
+use super::connection;
+use crate::browser::time::Deadline;
+
+const REMEMBERED_CHALLENGES: usize = 200;
+
+thread_local! {
+    static LAST_QUESTION: Cell<u32> = Cell::default();
+    static WAITING: RefCell<HashMap<u32, oneshot::Sender<Verdict>>> = RefCell::default();
+    static CREDENTIALS: RefCell<Vec<Credentials>> = RefCell::default();
+    /// The requests that have been given credentials, and whether those were the proxy's.
+    static ANSWERED: RefCell<VecDeque<(String, bool)>> = RefCell::default();
+}
+
+pub async fn ask(question: Question, deadline: Deadline) -> Option<Verdict> {
+    let (id, (waiter, verdict)) = (LAST_QUESTION.replace(LAST_QUESTION.get() + 1), oneshot::channel());
+    WAITING.with_borrow_mut(|waiting| waiting.insert(id, waiter));
+    connection::send(&FromExtension::Ask(id, question));
+    deadline.race(verdict).await?.ok()
+}
+
+pub fn answered(id: u32, verdict: Verdict) {
+    WAITING.with_borrow_mut(|waiting| waiting.remove(&id)).map(|waiter| waiter.send(verdict));
+}
+
+pub fn set_credentials(credentials: Vec<Credentials>) {
+    CREDENTIALS.set(credentials);
+}
+
+/// Once for each request: a second challenge means that they are wrong.
+pub fn credentials_for(request_id: &str, url: &str, is_proxy: bool) -> Option<Credentials> {
+    let fits = |own: &&Credentials| own.is_for_proxy == is_proxy && (is_proxy || own.origin == urls::origin_only(url));
+    let credentials = CREDENTIALS.with_borrow(|all| all.iter().find(fits).cloned())?;
+    ANSWERED.with_borrow_mut(|answered| {
+        let challenge = (request_id.to_owned(), is_proxy);
+        let is_first = !answered.contains(&challenge);
+        answered.push_front(challenge);
+        answered.truncate(REMEMBERED_CHALLENGES);
+        is_first.then_some(credentials)
+    })
+}
