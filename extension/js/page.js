@@ -227,13 +227,13 @@
   /** @param {{body?: string}} exchange @param {Response} response */
   async function keepBody(exchange, response) {
     if (!/json|xml|html|plain|form|^$/.test(response.headers.get("content-type") ?? "")) return;
-    const reader = response.clone().body?.pipeThrough(new TextDecoderStream()).getReader();
-    for (exchange.body = ""; reader && exchange.body.length <= MOST_RESPONSE_LENGTH; ) {
+    const reader = (response.clone().body ?? new Blob().stream()).pipeThrough(new TextDecoderStream()).getReader();
+    for (exchange.body = ""; exchange.body.length <= MOST_RESPONSE_LENGTH; ) {
       const { value, done } = await reader.read();
       if (done) return;
       exchange.body += value.slice(0, MOST_RESPONSE_LENGTH + 1);
     }
-    await reader?.cancel();
+    await reader.cancel();
   }
   wrap(window, "fetch", (original, _, args) => {
     const exchange = noteExchange(args[1]?.method ?? args[0]?.method ?? "GET", args[0]?.url ?? args[0]);
@@ -314,10 +314,57 @@
   wrap(selectorText, "set", countEdit);
   Reflect.defineProperty(CSSStyleRule.prototype, "selectorText", selectorText);
 
-  wrap(window, "open", (original, _, args) => {
-    if (withhold(args[0])) return null;
-    if (!["_self", "_parent", "_top"].includes(args[1])) opened += 1;
-    return original.apply(window, args);
+  // A window that a script opens takes the keyboard, unless that happens during a click with Control held. So the
+  // script gets a stand-in, and the background sends such a click.
+  
+  let holdsWindows = false;
+  /** @type {(() => void)[]} */
+  const heldWindows = [];
+  /** @type {WeakMap<object, object>} */
+  const standIns = new WeakMap();
+  /** @param {(url: string) => Window | null} open @param {unknown} url */
+  function holdWindow(open, url) {
+    /** @type {any} */ let real;
+    const location = { href: String(url ?? ""), assign: (/** @type {string} */ to) => (location.href = to), replace: (/** @type {string} */ to) => (location.href = to) };
+    /** @type {any} */
+    const early = { closed: false, location, document: document.implementation.createHTMLDocument(), close: () => (early.closed = true), postMessage() {} };
+    const standIn = new Proxy({}, {
+      get(_, name) {
+        const value = name === "focus" ? () => {} : (real ?? early)[name];
+        return typeof value === "function" ? value.bind(real) : value;
+      },
+      set: (_, name, value) => Reflect.set(real ?? (name === "location" ? location : early), !real && name === "location" ? "href" : name, value),
+    });
+    const release = () => {
+      if (real || early.closed) return;
+      real = open(location.href) ?? undefined;
+      early.closed = !real;
+      if (real) standIns.set(real, standIn);
+      if (real && early.opener === null) real.opener = null;
+      if (real && early.document.body?.hasChildNodes()) real.document.documentElement.replaceWith(early.document.documentElement);
+    };
+    heldWindows.push(release);
+    
+    return standIn;
+  }
+  for (const type of ["pointerup", "mouseup"]) {
+    addEventListener(type, (event) => {
+      if (heldWindows.length === 0 || !event.isTrusted || holdsWindows) return;
+      event.stopImmediatePropagation();
+      if (type === "mouseup") for (const release of heldWindows.splice(0)) release();
+    }, true);
+  }
+  const source = /** @type {any} */ (Object.getOwnPropertyDescriptor(MessageEvent.prototype, "source"));
+  wrap(source, "get", (original, self) => standIns.get(original.call(self)) ?? original.call(self));
+  Reflect.defineProperty(MessageEvent.prototype, "source", source);
+  wrap(window, "open", (original, _, [url, target, ...rest]) => {
+    if (withhold(url)) return null;
+    const staysHere = ["_self", "_parent", "_top"].includes(target) || (target && document.getElementsByName(target)[0] instanceof HTMLIFrameElement);
+    if (!staysHere) opened += 1;
+    const open = (/** @type {unknown} */ to) => original.call(window, to, target, ...rest);
+    if (staysHere || !holdsWindows || !isAgents()) return open(url);
+    const standIn = holdWindow(open, url);
+    return /noopener|noreferrer/.test(rest[0]) ? null : standIn;
   });
 
   let leaving = false;
@@ -351,7 +398,8 @@
     },
     leaving: () => [leaving, (leaving = false)][0],
     /** @param {Border.BeginAction} request */
-    watch({ answerForMs, accept, promptText, resumes }) {
+    watch({ answerForMs, accept, promptText, resumes, openLinksQuietly }) {
+      holdsWindows = openLinksQuietly && answerForMs === 0;
       answer = { until: now() + answerForMs, accept, text: promptText };
       watchUntil = actsUntil = now() + WATCH_MS;
       if (resumes) return;
@@ -360,6 +408,12 @@
       [thrown, withheld] = [[], []];
     },
     withhold,
+    /** Says how many windows wait for the click. Without one to come, they open at once. @param {boolean} atOnce */
+    releaseWindows(atOnce) {
+      holdsWindows = false;
+      if (atOnce) for (const release of heldWindows.splice(0)) release();
+      return heldWindows.length;
+    },
     isInOwnCallback: () => inOwnCallback,
     /** A hidden tab holds its timeouts back for a second or more. Each gets a task of its own, as it would. */
     runOverdue() {

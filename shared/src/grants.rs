@@ -169,6 +169,32 @@ impl Grants {
         }
     }
 
+    /// The entries that give a site the access that it has.
+    pub fn deciding(&self, site: &Site) -> Vec<&Grant> {
+        self.0.iter().filter(|grant| grant.site.covers(site) && Some(grant.access) == self.access_to(site)).collect()
+    }
+
+    /// The edits after which a site has just this access. A wider entry that gives more is lowered.
+    pub fn edits_for(&self, site: &Site, access: Option<Access>, during: Option<BrowserRun>) -> Vec<GrantEdit> {
+        let (mut after, mut edits) = (self.clone(), Vec::new());
+        for grant in self.0.iter().filter(|grant| grant.site.covers(site)) {
+            edits.extend(match access {
+                _ if grant.access == Access::Deny => {
+                    (grant.site == *site && access.is_some()).then(|| GrantEdit::Forget(site.clone()))
+                }
+                None => Some(GrantEdit::Forget(grant.site.clone())),
+                Some(access) => (grant.access > access).then(|| GrantEdit::Set(Grant { access, ..grant.clone() })),
+            });
+        }
+        edits.iter().for_each(|edit| after.apply(edit.clone()));
+        let own = access.filter(|_| after.access_to(site) != access).map(|access| Grant {
+            site: site.clone(),
+            access,
+            during,
+        });
+        edits.into_iter().chain(own.map(GrantEdit::Set)).collect()
+    }
+
     /// The grants that hold in this run of a browser.
     pub fn during(&self, run: &BrowserRun) -> Self {
         Self(self.0.iter().filter(|grant| grant.during.as_ref().is_none_or(|own| own == run)).cloned().collect())
@@ -183,6 +209,24 @@ impl Grants {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_choice_for_a_site_holds_under_wider_entries() {
+        let site: Site = "https://a.test".parse().unwrap();
+        let lists: [&[_]; 3] = [
+            &[("a.test", Access::Act), ("*.a.test", Access::Read)],
+            &[("https://a.test", Access::Deny), ("a.test", Access::Act)],
+            &[],
+        ];
+        for (list, wanted) in lists
+            .into_iter()
+            .flat_map(|list| [None, Some(Access::Read), Some(Access::Act)].map(|access| (list, access)))
+        {
+            let mut all = grants(list);
+            all.edits_for(&site, wanted, None).into_iter().for_each(|edit| all.apply(edit));
+            assert_eq!(all.access_to(&site).filter(|access| *access != Access::Deny), wanted, "{list:?}");
+        }
+    }
 
     fn grants(list: &[(&str, Access)]) -> Grants {
         let grant =

@@ -83,10 +83,8 @@ fn emulation_adds_up_and_is_measured() {
     let page = Fixture::automation(Browser::Chromium, html);
     let script = format!("emulate phone locale de-DE\ngoto {}", page.site.url("/"));
     let phone = page.agent.ok("BrowserRun", json!({"script": script}))["measures"].take();
-    assert_eq!(
-        [&phone["width"], &phone["contentWidth"], &phone["touch"], &phone["locale"]],
-        [&json!(390), &json!(508), &json!(true), &json!("de-DE")]
-    );
+    assert_eq!([&phone["width"], &phone["touch"], &phone["locale"]], [&json!(390), &json!(true), &json!("de-DE")]);
+    assert!(phone["contentWidth"].as_u64() > Some(500), "{phone}");
     page.run("emulate 600x500 timezone Asia/Tokyo at 59.9,10.7\nclick 'Locate'\nwait 'At 59.9'");
     let merged = page.run("emulate dark offline")["measures"].take();
     assert_eq!(

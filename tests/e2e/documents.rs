@@ -88,7 +88,7 @@ fn reads_and_downloads_are_saved_whole(browser: Browser) {
     let paragraphs: String = (0..400)
         .map(|number| format!("<p>Paragraph {number} of a long and winding report on the tides.</p>"))
         .collect();
-    let export = "<button onclick=\"Object.assign(document.createElement('a'), { href: URL.createObjectURL(new Blob(['a,b'])), download: 'e.csv' }).click()\">Export</button>";
+    let export = "<button onclick=\"Object.assign(document.createElement('a'), { href: window.URL.createObjectURL(new Blob(['a,b'])), download: 'e.csv' }).click()\">Export</button>";
     let page = Fixture::automation(
         browser,
         &format!("<a href=/data.bin>Data</a>{export}<main style='font-size:8px'>{paragraphs}</main>"),
@@ -110,7 +110,7 @@ fn reads_and_downloads_are_saved_whole(browser: Browser) {
         let url = page.site.respond("/printed", Response::new("application/pdf", saved("pdf", "page.pdf")));
         assert_contains(
             page.run(&format!("goto {url}\nfind 'Paragraph 399'")).to_string(),
-            "399 of a long and winding report",
+            "Paragraph 399 of a long and winding report",
         );
         page.show("<input aria-label='Card number' value='4111 1111 1111 1111'>");
     }

@@ -24,17 +24,20 @@ fn each_browser_present_is_registered_and_uninstalling_leaves_only_the_grants() 
     for folder in settings.iter().chain(&[user.join("snap/firefox"), user.join(".var/app/org.chromium.Chromium")]) {
         fs::create_dir_all(folder).unwrap();
     }
-    assert_contains(tablane(&["install", "--dry-run"]), "would write");
+    let planned = tablane(&["install", "--dry-run"]);
     assert_eq!(files_under(&user), Vec::<PathBuf>::new());
 
     let printed = tablane(&["install"]);
     let written = files_under(&user);
-    written.iter().for_each(|file| assert_contains(&printed, file.to_str().unwrap()));
+    assert!(printed.starts_with("The") && printed.lines().count() < 25, "{printed}");
+    written.iter().for_each(|file| assert_contains(&planned, file.to_str().unwrap()));
     assert!(settings.iter().all(|folder| written.contains(&folder.join("NativeMessagingHosts/tablane.json"))));
     for part in [
         "Snap build of firefox",
         "Flatpak build of chromium",
         "Load unpacked",
+        "Pin Tablane",
+        "started debugging",
         "claude mcp add tablane --",
         "codex mcp add",
         "mcpServers",

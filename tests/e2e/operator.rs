@@ -9,7 +9,7 @@ use crate::aiming::{assert_refused, click};
 
 in_both_browsers!(requests_grants_and_the_pause_switch_work_from_the_views);
 
-fn shows(view: &OperatorTab, words: &str) {
+pub fn shows(view: &OperatorTab, words: &str) {
     eventually(|| view.text().contains(words).then_some(()));
 }
 
@@ -24,7 +24,7 @@ fn requests_grants_and_the_pause_switch_work_from_the_views(browser: Browser) {
     let popup = live.open_tab(&live.extension_url("popup.html"));
     shows(&popup, &format!("<b>helper wants to read {origin}"));
     assert_eq!(popup.eval("chrome.action.getBadgeText({})"), "1");
-    popup.click("[id^=allow]");
+    popup.click("[id^=read]");
     eventually(|| (popup.eval("chrome.action.getBadgeText({})") == "").then_some(()));
     assert_eq!(home.ok(&["sites"]), format!("read  {origin}  (until the browser closes)\n"));
     let tab = agent.open(Lane::Live, &url);
@@ -39,8 +39,9 @@ fn requests_grants_and_the_pause_switch_work_from_the_views(browser: Browser) {
 
     let go = click(&tab.node("button", "Go"));
     assert_refused(&tab.act_err(go.clone()), "site_not_granted");
-    shows(&popup, "Interact click 127.0.0.1");
+    shows(&popup, "(not allowed)");
     popup.click("[id^=always]");
+    popup.click("[id^='act ']");
     eventually(|| (home.ok(&["sites"]) == format!("act   {origin}\n")).then_some(()));
 
     let _never_answers = site.gate("/slow");
@@ -48,10 +49,11 @@ fn requests_grants_and_the_pause_switch_work_from_the_views(browser: Browser) {
     site.wait_for_request("/slow");
     popup.click("#pause");
     assert_eq!(clicking.wait().json()["error"]["code"], "paused");
-    assert_refused(&agent.err("BrowserTabs", json!({})), "paused");
+    assert_refused(&agent.err("BrowserTabs", json!({"lane": "live"})), "paused");
+    assert_refused(&agent.err("BrowserTabs", json!({"lane": "automation"})), "paused");
     shows(&popup, "Resume");
     popup.click("#pause");
-    eventually(|| (!agent.call("BrowserTabs", json!({})).is_error).then_some(()));
+    eventually(|| (!agent.call("BrowserTabs", json!({"lane": "automation"})).is_error).then_some(()));
 
     let sites = live.open_tab(&live.extension_url("sites.html"));
     sites.click("[id^=forget]");
@@ -81,6 +83,14 @@ fn the_popup_sets_the_grant_of_the_site_in_front_and_explains_a_missing_host() {
     };
     choose("Read and act");
     eventually(|| home.ok(&["sites"]).starts_with(&format!("act   {}  (until", site.url(""))).then_some(()));
+    choose("None");
+    eventually(|| home.ok(&["sites"]).starts_with("No site").then_some(()));
+
+    home.allow("127.0.0.1", true);
+    shows(&popup, "This is the grant for 127.0.0.1.");
+    assert_eq!(popup.eval("document.getElementById('site duration').value"), "always");
+    choose("Read");
+    eventually(|| (home.ok(&["sites"]) == "read  127.0.0.1\n").then_some(()));
     choose("None");
     eventually(|| home.ok(&["sites"]).starts_with("No site").then_some(()));
 

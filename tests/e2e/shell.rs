@@ -94,7 +94,9 @@ fn certificates_passwords_and_proxies_are_the_operators_to_give() {
             _ => Response::html("Who?").status(status).header(asked, "Basic realm=\"staff\""),
         }
     };
-    [&site, &other].map(|site| site.handle("/staff", guarded(401, "www-authenticate", "authorization")));
+    for site in [&site, &other] {
+        site.handle("/staff", guarded(401, "www-authenticate", "authorization"));
+    }
     site.handle("/proxied", guarded(407, "proxy-authenticate", "proxy-authorization"));
     let with_password = site.url("").replace("//", "//ada:s%2Fcret9@");
     let pem = home.write("ca.pem", &secure.certificate);

@@ -21,6 +21,8 @@ pub enum Window {
     Headless,
     /// Headed on a display of its own. Background tabs behave differently there.
     Xvfb,
+    /// The same under a window manager, which gives windows the keyboard.
+    Managed,
     /// Headed on the user's display.
     Desktop,
 }
@@ -50,7 +52,8 @@ pub struct LiveBrowser {
     cdp: Option<Mutex<Cdp>>,
     marionette: OnceLock<Mutex<Marionette>>,
     process: Process,
-    _display: Option<Process>,
+    /// Its name, and the programs that make it.
+    display: Option<(String, Vec<Process>)>,
     _home: Home,
 }
 
@@ -131,7 +134,7 @@ impl LiveBrowser {
             cdp: cdp.map(Mutex::new),
             marionette: OnceLock::new(),
             process,
-            _display: display,
+            display,
             _home: home.clone(),
         }
     }
@@ -154,6 +157,19 @@ impl LiveBrowser {
         lock(self.marionette.get_or_init(|| Mutex::new(Marionette::connect(&self.profile))))
     }
 
+    /// Runs `xdotool` on the browser's display: real keys and clicks, for whichever window has the focus.
+    #[track_caller]
+    pub fn xdotool(&self, args: &[&str]) -> String {
+        let output = self.on_display("xdotool").args(args).output().unwrap();
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    pub fn on_display(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.env("DISPLAY", &self.display.as_ref().expect("the browser has no display of its own").0);
+        command
+    }
+
     pub fn pid(&self) -> u32 {
         self.process.child.id()
     }
@@ -164,15 +180,18 @@ impl LiveBrowser {
     }
 }
 
-/// Returns the X server, if one was started.
-fn choose_display(browser: &mut Command, window: Window) -> Option<Process> {
+fn choose_display(browser: &mut Command, window: Window) -> Option<(String, Vec<Process>)> {
     browser.args((window == Window::Headless).then_some("--headless"));
-    (window == Window::Xvfb).then(|| {
+    matches!(window, Window::Xvfb | Window::Managed).then(|| {
         let mut xvfb = Command::new("Xvfb");
         xvfb.args(["-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1440x1000x24"]);
         let (server, display) = Process::spawn_server(&mut xvfb, |number| Some(format!(":{number}")));
-        browser.env("DISPLAY", display).env_remove("WAYLAND_DISPLAY");
-        server
+        browser.env("DISPLAY", &display).env_remove("WAYLAND_DISPLAY");
+        let manager = (window == Window::Managed).then(|| {
+            let mut openbox = Command::new("openbox");
+            Process::spawn_server(openbox.args(["--startup", "echo ready"]).env("DISPLAY", &display), |_| Some(())).0
+        });
+        (display, manager.into_iter().chain([server]).collect())
     })
 }
 

@@ -1,12 +1,27 @@
 // Reports what the page is doing, and follows links.
 
 /** What the page set about since the last action began. */
-let intents = { leaves: false, opensTab: false, downloads: false, heldBack: false, linkToOpen: "" };
+let intents = noIntents();
+/** A page may revoke a file's URL as soon as it has clicked its link. @type {{url: string, blob: Promise<Blob>} | null} */
+let heldFile = null;
 /** The fields that failed a check since then. @type {Set<unknown>} */
 const invalidFields = new Set();
-let rules = { keepPage: false, openLinksQuietly: false };
+let rules = { keepPage: false, openLinksQuietly: false, saveQuietly: false };
 /** @type {WeakSet<Animation>} */
 let earlierAnimations = new WeakSet();
+
+function noIntents() {
+  return { leaves: false, opensTab: false, downloads: false, heldBack: false, linkToOpen: "", fileToSave: /** @type {[string, string] | null} */ (null) };
+}
+
+/** @param {Event} event @param {string} url @param {string} name */
+function noteDownload(event, url, name) {
+  intents.downloads = true;
+  if (!rules.saveQuietly || !event.cancelable) return;
+  event.preventDefault();
+  intents.fileToSave = [url, name.toWellFormed()];
+  heldFile = url.startsWith("blob:") ? { url, blob: fetch(url).then((response) => response.blob()) } : null;
+}
 
 /** Finite animations that can move or reveal something. */
 function runningAnimations() {
@@ -20,7 +35,7 @@ function runningAnimations() {
 function beginAction(request) {
   watch(document);
   askPage("watch", request);
-  intents = { leaves: false, opensTab: false, downloads: false, heldBack: false, linkToOpen: "" };
+  intents = noIntents();
   invalidFields.clear();
   rules = request;
   earlierAnimations = new WeakSet(runningAnimations());
@@ -30,6 +45,7 @@ function beginAction(request) {
 /** @param {Border.EndAction} request */
 function endAction({ dismissDialogsForMs }) {
   askPage("dismiss", dismissDialogsForMs);
+  askPage("releaseWindows", true);
   agentActsUntil = 0;
   guard = null;
 }
@@ -71,7 +87,7 @@ function nextTask() {
 function noteNavigation(event) {
   if (performance.now() > agentActsUntil || event.destination.sameDocument) return;
   if (event.defaultPrevented) return;
-  if (event.downloadRequest !== null) return void (intents.downloads = true);
+  if (event.downloadRequest !== null) return noteDownload(event, event.destination.url, event.downloadRequest);
   // Sending a form is not losing its text.
   const submits = event.formData || event.sourceElement?.matches("form, button, input");
   if (rules.keepPage && event.cancelable && !submits) {

@@ -208,7 +208,9 @@ function reportState(collector, element, tag, index) {
       sheet.flag(
         index,
         ":plugin",
-        document.contentType.includes("html") && (tag === "embed" || !!element.contentWindow),
+        document.contentType.includes("html") && (tag === "embed" || !!element.contentWindow
+          // Firefox gives its own viewer no window.
+          || (/pdf/i.test(element.type + element.data) && !element.firstElementChild?.checkVisibility())),
       );
       break;
     case "iframe":

@@ -40,7 +40,7 @@ async function measure() {
 
 /** @param {Border.ReadBlob} request @returns {Promise<string | null>} */
 async function readBlob({ url, most }) {
-  const blob = await (await fetch(url)).blob();
+  const blob = await (heldFile?.url === url ? heldFile.blob : (await fetch(url)).blob());
   const reader = new FileReader();
   return blob.size > most ? null : new Promise((resolve) => {
     reader.onloadend = () => resolve(String(reader.result).replace(/^.*,/, ""));

@@ -7,18 +7,30 @@ const operatorTyped = new WeakSet();
 /** Those whose value the background may not have seen. @type {Set<HTMLInputElement>} */
 const typedFields = new Set();
 const usedBeforeProbe = navigator.userActivation.hasBeenActive;
-let operatorTypedAt = -Infinity;
+
 let agentActsUntil = 0;
+let personHoldsKey = false;
 
 /** @param {Event} event */
 function noteTyping(event) {
   const field = focusedElement();
   if (!event.isTrusted || !field) return;
   if (field instanceof HTMLInputElement) typedFields.add(field);
-  if (performance.now() < agentActsUntil) return void agentFilled.add(field);
-  operatorTypedAt = performance.now();
+  if (performance.now() < agentActsUntil && !personHoldsKey) return void agentFilled.add(field);
+  personHoldsKey = false;
   operatorTyped.add(field);
   agentFilled.delete(field);
+  push({ person: { typed: [handleOf(field), valueOf(field).trim() !== ""], isPointer: false } });
+}
+
+/** An agent's keys come only under a guard for keys, and its presses only during a step. @param {Event} event */
+function notePerson(event) {
+  const isPointer = event.type === "pointerdown";
+  const isAgents = isPointer ? performance.now() < agentActsUntil : guard?.until === "keydown" && !guard.delivered;
+  if (!event.isTrusted || isAgents) return;
+  personHoldsKey = !isPointer;
+  setTimeout(() => (personHoldsKey = false), 50);
+  push({ person: { typed: null, isPointer } });
 }
 
 /** @param {any} field @returns {string} */
@@ -28,7 +40,7 @@ function operatorState() {
   const fields = [...document.querySelectorAll("textarea, [contenteditable]"), focusedElement()];
   const editors = fields.filter((field) => (field?.localName === "textarea" ? !field.readOnly : field?.isContentEditable));
   return {
-    typedMsAgo: Math.min(performance.now() - operatorTypedAt, 1e9),
+    
     usedBeforeProbe,
     editors: editors.map((field) => ({
       operatorTyped: operatorTyped.has(field),

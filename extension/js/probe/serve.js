@@ -57,6 +57,7 @@ const commands = {
 
   BeginAction: beginAction,
   EndAction: endAction,
+  ReleaseWindows: () => askPage("releaseWindows", false),
   NextFrame: nextFrame,
   RunOverdue: () => askPage("runOverdue"),
   ReadActivity: async ({ afterFrame }) => (await (afterFrame ? nextFrame() : nextTask()), activity()),
@@ -135,6 +136,7 @@ if (globalThis.tablaneProbe?.document === document) {
 } else {
   globalThis.tablaneProbe = { document, connect };
   typeObserver.observe(document, { subtree: true, attributeFilter: ["type"], attributeOldValue: true });
+  for (const type of ["keydown", "pointerdown"]) addEventListener(type, notePerson, true);
   for (const type of GUARDED) addEventListener(type, checkEvent, true);
   for (const type of ["focus", "focusin"]) addEventListener(type, (event) => guard?.last && (guard.event = event), true);
   addEventListener("pointermove", (event) => event.isTrusted && markedAsHovered.length > 0 && markAsHovered(null), true);

@@ -29,6 +29,10 @@ impl Response {
         self.0.status()
     }
 
+    pub async fn object_url(&self) -> Result<String, Refusal> {
+        Ok(web_sys::Url::create_object_url_with_blob(JsFuture::from(self.0.blob()?).await?.unchecked_ref())?)
+    }
+
     /// `None` if it has more than `most`.
     pub async fn bytes(&self, most: usize) -> Result<Option<Vec<u8>>, Refusal> {
         let (mut bytes, Some(body)) = (Vec::new(), self.0.body()) else { return Ok(Some(Vec::new())) };

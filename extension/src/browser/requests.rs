@@ -30,6 +30,7 @@ pub struct Request {
     pub initiator: Option<String>,
     #[serde(default)]
     pub is_proxy: bool,
+    pub cookie_store_id: Option<String>,
     pub request_headers: Option<Vec<Header>>,
     pub response_headers: Option<Vec<Header>>,
     request_body: Option<Body>,
@@ -81,13 +82,17 @@ pub enum Progress {
     Ended,
 }
 
+pub struct Hooks {
+    pub handle: fn(Progress, Request),
+    pub is_for_an_agent: fn(TabId) -> bool,
+    /// The credentials for a challenge.
+    pub sign_in: fn(&Request) -> Option<Value>,
+    /// Whether a page's response is to be dropped, because the extension downloads it.
+    pub takes_over: fn(&Request) -> bool,
+}
+
 /// Listens to one tab's requests, or to every tab's while the id of a new one is not yet known.
-pub fn watch(
-    tab: Option<TabId>,
-    handle: fn(Progress, Request),
-    is_for_an_agent: fn(TabId) -> bool,
-    sign_in: fn(&Request) -> Option<Value>,
-) -> Vec<Listener> {
+pub fn watch(tab: Option<TabId>, Hooks { handle, is_for_an_agent, sign_in, takes_over }: Hooks) -> Vec<Listener> {
     let on = |path, progress, types: Option<&[&str]>, extras: &[&str]| {
         let filter = tablane_shared::json::to_data(&json!({ "urls": ["<all_urls>"], "tabId": tab, "types": types }));
         let options = if extras.is_empty() { json!([filter]) } else { json!([filter, extras]) };
@@ -117,6 +122,9 @@ pub fn watch(
             "webRequest.onHeadersReceived",
             json!([pages, ["responseHeaders", "blocking"]]),
             move |mut request: Request| {
+                if takes_over(&request) {
+                    return Some(json!({ "cancel": true }));
+                }
                 let is_json = request
                     .header_word("content-type")
                     .is_some_and(|kind| kind == "application/json" || kind.ends_with("+json"));

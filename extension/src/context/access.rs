@@ -7,6 +7,7 @@ use tablane_shared::wire::{Question, Verdict};
 use url::Url;
 
 use super::call::Call;
+use super::desk::Asked;
 use super::{connection, grants, host, operator};
 use crate::browser::time::Deadline;
 
@@ -53,12 +54,20 @@ pub async fn require(call: &Call, url: &str, needed: Access) -> ToolResult<()> {
         }
         (_, Some(Access::Deny)) => "The operator has denied this site. Leave it alone.".to_owned(),
         _ => {
-            operator::ask(site, needed, &call.agent);
             let what = if needed == Access::Act { "acting on" } else { "reading" };
-            format!(
-                "The operator has not allowed {what} this site. A request is waiting in the browser's Tablane \
-                 popup: ask the operator to approve it, then try again."
-            )
+            let next = match (!call.is_watching.get()).then(|| operator::ask(site, needed, &call.agent)) {
+                Some(Asked::Waiting) => {
+                    "A request is waiting in the browser's Tablane popup. Ask the operator to approve it, or wait for that with the script `ask 'why' until granted`; then try again."
+                }
+                Some(Asked::Declined) => {
+                    "They were asked, and said \"Not now\". Do not ask again unless they bring it up."
+                }
+                Some(Asked::TooMany) => {
+                    "No request was made, as too many are waiting. Ask the operator to answer those first."
+                }
+                None => "",
+            };
+            format!("The operator has not allowed {what} this site. {next}")
         }
     };
     Err(ErrorCode::SiteNotGranted.because(message).with_observed_url(&origin))

@@ -8,9 +8,10 @@ use tablane_shared::error::{ErrorCode, ToolResult};
 use tablane_shared::ids::TabId;
 use tablane_shared::wire::AgentId;
 
-use super::connection;
+use super::{connection, run};
 use crate::browser::Store;
 use crate::browser::time::now;
+use tablane_shared::grants::BrowserRun;
 
 const ACTION_HOLDS_TAB_MS: f64 = 30_000.0;
 
@@ -35,7 +36,10 @@ impl Agents {
     }
 
     fn save(&self) {
-        Store::Session.set("openers", json!(self.openers.iter().collect::<Vec<_>>()));
+        if connection::is_live() {
+            Store::Local.set("openers", json!([connection::browser_run(), self.openers.iter().collect::<Vec<_>>()]));
+            run::note_witnesses();
+        }
     }
 }
 
@@ -43,10 +47,11 @@ thread_local! {
     static AGENTS: RefCell<Agents> = RefCell::default();
 }
 
-/// Takes up what a stopped background knew.
-pub async fn restore() {
-    let openers: Vec<(TabId, String)> = Store::Session.get("openers").await.unwrap_or_default();
-    AGENTS.with_borrow_mut(|agents| agents.openers.extend(openers));
+/// Takes up what a stopped or reloaded background knew in this run of the browser.
+pub async fn restore(run: &BrowserRun) {
+    let saved: Option<(BrowserRun, Vec<(TabId, String)>)> = Store::Local.get("openers").await;
+    let openers = saved.filter(|(own, _)| own == run).map(|(_, openers)| openers);
+    AGENTS.with_borrow_mut(|agents| agents.openers.extend(openers.unwrap_or_default()));
 }
 
 pub fn joined(agent: AgentId, name: String) {

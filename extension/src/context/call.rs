@@ -7,10 +7,16 @@ use tablane_shared::ids::TabId;
 use tablane_shared::urls;
 use tablane_shared::wire::Terms;
 
+#[derive(Default)]
 pub struct Call {
     pub agent: String,
     pub navigation_ms: u32,
     pub wants_nodes: bool,
+    pub hands_over: bool,
+    /// While it only watches the operator, a site without a grant is not asked for.
+    pub is_watching: Cell<bool>,
+    /// Its last steps in words, for the operator.
+    pub deeds: RefCell<Vec<String>>,
     pub tab: Cell<Option<TabId>>,
     /// The site that the call was about, for the audit log.
     origin: RefCell<Option<String>>,
@@ -21,9 +27,8 @@ pub struct Call {
 }
 
 impl Call {
-    pub fn new(agent: String, Terms { navigation_ms, wants_nodes }: Terms, tab: Option<TabId>) -> Self {
-        let (origin, sending, inputs, steps_done) = Default::default();
-        Self { agent, navigation_ms, wants_nodes, tab: Cell::new(tab), origin, sending, inputs, steps_done }
+    pub fn new(agent: String, Terms { navigation_ms, wants_nodes, hands_over }: Terms, tab: Option<TabId>) -> Self {
+        Self { agent, navigation_ms, wants_nodes, hands_over, tab: Cell::new(tab), ..Self::default() }
     }
 
     pub fn origin(&self) -> Option<String> {

@@ -8,6 +8,7 @@ use tablane_shared::urls;
 use tablane_shared::wire::{Credentials, FromExtension, Question, Verdict};
 
 use super::connection;
+use crate::browser::requests::Request;
 use crate::browser::time::Deadline;
 
 const REMEMBERED_CHALLENGES: usize = 200;
@@ -16,8 +17,8 @@ thread_local! {
     static LAST_QUESTION: Cell<u32> = Cell::default();
     static WAITING: RefCell<HashMap<u32, oneshot::Sender<Verdict>>> = RefCell::default();
     static CREDENTIALS: RefCell<Vec<Credentials>> = RefCell::default();
-    /// The requests that have been given credentials, and whether those were the proxy's.
-    static ANSWERED: RefCell<VecDeque<(String, bool)>> = RefCell::default();
+    /// The requests that have been given credentials, whether those were the proxy's, and when they were asked for.
+    static ANSWERED: RefCell<VecDeque<(String, bool, f64)>> = RefCell::default();
 }
 
 pub async fn ask(question: Question, deadline: Deadline) -> Option<Verdict> {
@@ -35,14 +36,15 @@ pub fn set_credentials(credentials: Vec<Credentials>) {
     CREDENTIALS.set(credentials);
 }
 
-/// Once for each request: a second challenge means that they are wrong.
-pub fn credentials_for(request_id: &str, url: &str, is_proxy: bool) -> Option<Credentials> {
+/// Once for each request: a second challenge means that they are wrong. Two listeners may hear of the first.
+pub fn credentials_for(Request { request_id, url, is_proxy, time_stamp, .. }: &Request) -> Option<Credentials> {
+    let is_proxy = *is_proxy;
     let fits = |own: &&Credentials| own.is_for_proxy == is_proxy && (is_proxy || own.origin == urls::origin_only(url));
     let credentials = CREDENTIALS.with_borrow(|all| all.iter().find(fits).cloned())?;
     ANSWERED.with_borrow_mut(|answered| {
-        let challenge = (request_id.to_owned(), is_proxy);
-        let is_first = !answered.contains(&challenge);
-        answered.push_front(challenge);
+        let is_first =
+            !answered.iter().any(|(id, proxy, at)| (id, *proxy) == (request_id, is_proxy) && at != time_stamp);
+        answered.push_front((request_id.clone(), is_proxy, *time_stamp));
         answered.truncate(REMEMBERED_CHALLENGES);
         is_first.then_some(credentials)
     })

@@ -13,7 +13,7 @@ thread_local! {
 }
 
 pub fn paused() -> ToolError {
-    ErrorCode::Paused.because("The operator has paused Tablane in this browser. Stop, and ask them before going on.")
+    ErrorCode::Paused.because("The operator has paused Tablane. Stop, and ask them before going on.")
 }
 
 pub fn cancel(agent: AgentId, id: CallId) {
@@ -30,6 +30,10 @@ pub fn stop_all_for_pause() {
 
 pub fn abandon_those_of(agent: AgentId) {
     RUNNING.with_borrow_mut(|running| running.retain(|(owner, _), _| *owner != agent));
+}
+
+pub fn is_any() -> bool {
+    RUNNING.with_borrow(|running| !running.is_empty())
 }
 
 pub fn abandon_all() {

@@ -2,15 +2,15 @@
 
 use futures::StreamExt;
 use serde_json::json;
-use tablane_shared::grants::BrowserRun;
+
 use tablane_shared::wire::chunks::Joiner;
 use tablane_shared::wire::{AgentId, ExtensionHello, FromExtension, NATIVE_HOST_NAME, ToExtension, version_mismatch};
 use wasm_bindgen_futures::spawn_local;
 
 use super::calls;
 use crate::browser::time::sleep;
-use crate::browser::{self, Incoming, Port, Store};
-use crate::context::{agents, connection, grants, host, operator, running};
+use crate::browser::{self, Incoming, Port};
+use crate::context::{agents, connection, grants, host, operator, run, running};
 use crate::tabs;
 
 const RETURNS_WITHIN_MS: u32 = 120_000;
@@ -19,15 +19,11 @@ const LONGEST_RETRY_MS: u32 = 5000;
 
 pub async fn keep_connected() {
     browser::send("alarms.create", json!(["reconnect", { "periodInMinutes": 0.5 }]));
-    let (product, profile, run, (), ()) = futures::join!(
-        browser::product(),
-        stored_id(Store::Local, "profile"),
-        stored_id(Store::Session, "run"),
-        agents::restore(),
-        operator::restore(),
-    );
-    let run = BrowserRun { profile, run };
+    let (product, run, ()) = futures::join!(browser::product(), run::current(), operator::restore());
+    agents::restore(&run).await;
+    spawn_local(run::keep_noting_witnesses());
     let hello = ExtensionHello {
+        paused: false,
         version: browser::own_version(),
         browser: product.name,
         browser_version: product.version,
@@ -47,14 +43,6 @@ pub async fn keep_connected() {
     }
 }
 
-async fn stored_id(store: Store, key: &str) -> String {
-    store.get(key).await.unwrap_or_else(|| {
-        let id = browser::random_id(12);
-        store.set(key, json!(id));
-        id
-    })
-}
-
 /// Serves one connection, and gives the browser's reason for its end.
 async fn serve(hello: &ExtensionHello) -> Option<String> {
     let port = match Port::to_native_host(NATIVE_HOST_NAME) {
@@ -63,7 +51,7 @@ async fn serve(hello: &ExtensionHello) -> Option<String> {
     };
     let mut incoming = port.incoming();
     connection::opened(port, hello.run.clone());
-    connection::send(&FromExtension::Hello(hello.clone()));
+    connection::send(&FromExtension::Hello(ExtensionHello { paused: operator::is_paused(), ..hello.clone() }));
     let mut joiner = Joiner::default();
     loop {
         let frame = match incoming.next().await? {
@@ -88,9 +76,11 @@ fn handle(message: ToExtension, own_version: &str) {
         ToExtension::Welcome { version, lane, client_id, credentials } => {
             host::set_credentials(credentials);
             connection::welcomed(lane, client_id);
+            run::note_witnesses();
             let matches = version == own_version;
             operator::set_connection(if matches { Ok(()) } else { Err(version_mismatch(&version, own_version)) });
         }
+        ToExtension::Paused(paused) => operator::note_paused(paused),
         ToExtension::Grants(grants) => grants::set(grants),
         ToExtension::Problem(problem) => operator::report(problem),
         ToExtension::Joined { agent, name } => agents::joined(agent, name),

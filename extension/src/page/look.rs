@@ -122,7 +122,8 @@ pub async fn at(call: &Call, tab: &Rc<Tab>, depth: Depth, deadline: Deadline) ->
     loop {
         let top = tab.granted_top(call, Access::Read).await?;
         tab.require_a_page(&top)?;
-        let looked = at_document(call, tab, top.clone(), depth, deadline).await;
+        // Nearly every tool holds this future, several times over, and the stack is small.
+        let looked = Box::pin(at_document(call, tab, top.clone(), depth, deadline)).await;
         let is_leaving = match &looked {
             Ok(look) => look.loading && tab.state().navigation.is_pending(),
             Err(error) => matches!(error.code, ErrorCode::StaleDocument | ErrorCode::BrowserError),

@@ -12,7 +12,7 @@ use wasm_bindgen_futures::spawn_local;
 use super::Listener;
 use crate::browser::time::sleep;
 use crate::browser::{Refusal, call, field, from_js, has, lookup, run, send};
-use crate::context::connection;
+use crate::context::{connection, operator};
 use crate::tabs::{self, Tab, TabInfo};
 
 /// While it is attached, the browser shows a banner to the operator.
@@ -28,6 +28,8 @@ pub struct Attachment {
     pub pinned: bool,
     /// What a native drag carries, once the page has begun one.
     pub drag_data: Option<Value>,
+    /// Where the pointer was last sent.
+    pub last_point: (f64, f64),
 }
 
 impl Attachment {
@@ -157,7 +159,11 @@ pub fn listen() {
         }
     })
     .forever();
-    Listener::add(lookup("debugger.onDetach"), &json!([]), move |source, _, _| {
+    Listener::add(lookup("debugger.onDetach"), &json!([]), move |source, reason, _| {
+        // "Cancel" on the browser's banner.
+        if reason == "canceled_by_user" && connection::is_live() {
+            operator::pause(true);
+        }
         let Some(tab) = tab_of(source) else { return };
         tab.update(|state| {
             (state.debugger.attached, state.debugger.pinned) = (false, false);

@@ -12,7 +12,8 @@ use tablane_shared::grants::Access;
 
 use crate::browser;
 use crate::browser::time::{Deadline, Signal, now};
-use crate::context::access;
+use crate::context::{access, connection};
+use tablane_shared::json::to_data;
 
 pub const DOWNLOAD_MS: u32 = 10_000;
 const KEPT: usize = 10;
@@ -33,6 +34,7 @@ struct Downloads {
     begun: RefCell<VecDeque<(f64, Item)>>,
     changes: Cell<u32>,
     changed: Signal,
+    has_focus: Cell<bool>,
 }
 
 thread_local! {
@@ -54,7 +56,35 @@ pub fn listen(on_begin: fn(&str)) {
         on_begin(&item.url);
     })
     .forever();
+    if browser::is_firefox() {
+        let note_focus = |has_focus| DOWNLOADS.with(|downloads| downloads.has_focus.set(has_focus));
+        browser::listen("windows.onFocusChanged", json!([]), move |window: i64| note_focus(window >= 0)).forever();
+        note_focus(true);
+    }
     browser::listen("downloads.onChanged", json!([]), move |_: IgnoredAny| DOWNLOADS.with(note_change)).forever();
+}
+
+/// Firefox shows its panel for a page's download while the operator is at one of its windows.
+pub fn would_open_a_panel() -> bool {
+    connection::is_live() && DOWNLOADS.with(|downloads| downloads.has_focus.get())
+}
+
+/// Downloads a URL as the extension's own doing. Without a name, the server's is taken.
+pub async fn save(url: &str, name: &str) -> Option<Download> {
+    // Firefox takes no `data:` URL here.
+    let url = if url.starts_with("data:") {
+        browser::fetch::get(url).await.ok()?.object_url().await.ok()?
+    } else {
+        url.to_owned()
+    };
+    let name =
+        name.replace(|c: char| c.is_control() || r#"/\:*?"<>|%"#.contains(c), "_").trim_matches(['.', ' ']).to_owned();
+    let options = json!({ "url": url, "filename": Some(name).filter(|name| !name.is_empty()), "saveAs": false });
+    let (began_at, ends) = (now(), Deadline::after(DOWNLOAD_MS));
+    let id: i64 = browser::call("downloads.download", json!([to_data(&options)])).await.ok()?;
+    let download = find(began_at, |item| item.id == id, ends, ends).await;
+    let _ = web_sys::Url::revoke_object_url(&url);
+    download
 }
 
 /// The download that began after `since` and that `is_ours`, if one does by `begins`; saved, if it is by `ends`.

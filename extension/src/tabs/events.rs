@@ -11,7 +11,7 @@ use super::navigation::{Event, FIREFOX_ABORT, Response, UNKNOWN_SCHEME};
 use super::{BlankOwner, DocumentKey, Listener, TABS, Tab, Top, debugger, downloads, entry, known, probe, remove};
 use crate::browser;
 use crate::browser::requests::{self, Progress, Request};
-use crate::context::{access, connection, host, secrets};
+use crate::context::{access, agents, connection, host, secrets};
 use tablane_shared::wire::Credentials;
 
 #[derive(Deserialize)]
@@ -75,12 +75,34 @@ fn is_for_an_agent(tab: TabId) -> bool {
 }
 
 pub fn watch_requests(tab: Option<TabId>) -> Vec<Listener> {
-    requests::watch(tab, request, is_for_an_agent, |request| {
-        let Credentials { username, password, .. } =
-            host::credentials_for(&request.request_id, &request.url, request.is_proxy)?;
-        secrets::learn_passwords(request.tab_id, &request.url, vec![password.clone()]);
-        Some(json!({ "username": username, "password": password }))
-    })
+    requests::watch(tab, requests::Hooks { handle: request, is_for_an_agent, sign_in, takes_over })
+}
+
+fn sign_in(request: &Request) -> Option<serde_json::Value> {
+    let Credentials { username, password, .. } = host::credentials_for(request)?;
+    secrets::learn_passwords(request.tab_id, &request.url, vec![password.clone()]);
+    Some(json!({ "username": username, "password": password }))
+}
+
+/// Only a GET may be asked for again, and only with the browser's usual cookies.
+fn takes_over(request: &Request) -> bool {
+    const SAVED_TYPES: &[&str] = &["octet-stream", "zip", "csv", "msword", "vnd.ms-", "officedocument", "opendocument"];
+    let response = response_of(request);
+    let is_a_file = response.is_attachment
+        || response.media_type.iter().any(|kind| SAVED_TYPES.iter().any(|part| kind.contains(part)));
+    let can_repeat = (&*request.method, response.status) == ("GET", 200)
+        && request.cookie_store_id.as_deref() == Some("firefox-default");
+    let is_taken = is_a_file
+        && can_repeat
+        && request.kind == requests::PAGE
+        && downloads::would_open_a_panel()
+        && is_for_an_agent(request.tab_id);
+    if is_taken {
+        let url = request.url.clone();
+        navigate(request.tab_id, Event::Downloaded { url: url.clone() });
+        wasm_bindgen_futures::spawn_local(async move { drop(downloads::save(&url, "").await) });
+    }
+    is_taken
 }
 
 fn request(progress: Progress, request: Request) {
@@ -190,8 +212,11 @@ fn committed(event: FrameEvent) {
         state.loading_frames.clear();
         state.expected_until.is_some_and(|until| !until.passed())
     });
-    // The probe starts while the page loads, not after.
-    if is_expected && connection::is_live() && access::permits_site(&event.url, Access::Read) {
+    // The probe starts while the page loads, not after. In an agent's tab it also tells when a person types.
+    if (is_expected || agents::opener_of(tab.id).is_some())
+        && connection::is_live()
+        && access::permits_site(&event.url, Access::Read)
+    {
         drop(probe::inject(&tab, &key));
     }
 }

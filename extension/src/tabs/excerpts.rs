@@ -3,6 +3,7 @@
 use tablane_shared::grants::Access;
 use tablane_shared::probe::{Excerpt, ExcerptReason};
 use tablane_shared::reader::{FrameFacts, Notice, Snapshot, secrets_in};
+use tablane_shared::urls;
 
 use super::{DocumentKey, Tab};
 use crate::context::{access, connection, secrets};
@@ -27,6 +28,11 @@ impl Tab {
                 state.notices.drain(..state.notices.len().saturating_sub(MOST_KEPT));
             });
         }
+    }
+
+    /// What came and went on another site would be taken for this one's.
+    pub fn keep_notices_of(&self, url: &str) {
+        self.update(|state| state.notices.retain(|(site, _)| urls::origin_only(site) == urls::origin_only(url)));
     }
 
     /// The words that came and went since the agent's last read.

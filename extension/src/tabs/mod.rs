@@ -10,6 +10,7 @@ mod excerpts;
 pub mod navigation;
 pub mod network;
 pub mod opening;
+pub mod person;
 pub mod probe;
 mod taken;
 
@@ -71,6 +72,7 @@ pub struct TabState {
     pub dialogs: dialogs::Dialogs,
     pub debugger: Attachment,
     pub emulation: Emulation,
+    pub person: person::Person,
     /// The tab that the page opened last.
     pub opened: Option<NewTab>,
     /// Until then, a page that the tab lands on is there for an agent.

@@ -54,6 +54,7 @@ pub fn accept(port: Port) {
             let site = probe.origin.as_deref().unwrap_or(&sender.url);
             match browser::from_js(message) {
                 Ok(Pushed::Excerpt(excerpt)) => tab.take_excerpt(&key, site, excerpt),
+                Ok(Pushed::Person(input)) => tab.update(|state| state.person.note(&key, input)),
                 Ok(Pushed::Dialog(dialog)) => tab.dialog_answered(dialog, site),
                 Err(refusal) => browser::warn(&refusal.0),
             }

@@ -64,11 +64,11 @@ async fn set_all(debugger: &Debugger, before: &Emulation, wanted: &Emulation) ->
         ("time zone", [&before.timezone, &wanted.timezone], "Emulation.setTimezoneOverride", "timezoneId"),
         ("locale", [&before.locale, &wanted.locale], "Emulation.setLocaleOverride", "locale"),
     ] {
-        if old != new {
-            debugger
-                .run(method, json!({ field: new.as_deref().unwrap_or_default() }))
-                .await
-                .map_err(|_| unknown(what))?;
+        let set = |name: &Option<String>| debugger.run(method, json!({ field: name.as_deref().unwrap_or_default() }));
+        // A name is checked only where none is set.
+        if old != new && (set(&None).await.is_err() || set(new).await.is_err()) {
+            let _ = set(old).await;
+            return Err(unknown(what));
         }
     }
     if wanted.place.is_some() {

@@ -53,6 +53,7 @@ pub async fn run(call: &Call, input: GotoInput) -> ToolResult<GotoResult> {
         match (&url, input.history) {
             (Some(url), _) => {
                 agents::require_opener(tab.id, &call.agent, "navigate by URL in")?;
+                politeness::require_nothing_to_lose(&tab).await?;
                 load(call, &tab, url).await?;
             }
             (None, history) => moved = travel(call, &tab, history.unwrap_or(History::Reload)).await?,
@@ -62,6 +63,7 @@ pub async fn run(call: &Call, input: GotoInput) -> ToolResult<GotoResult> {
     if moved && let Err(error) = arrive(call, &tab, url.as_ref(), deadline).await {
         return Err(explain(landing::with_download(error, &tab, began_at).await, &tab, &input));
     }
+    url.iter().for_each(|url| tab.keep_notices_of(url.as_str()));
     let taken = url.as_ref().map(|url| Taken::Goto(urls::shown(url.as_str()))).or(input.history.map(Taken::History));
     taken.into_iter().for_each(|step| tab.note_taken(&call.agent, step, None));
     let landed = landing::land(call, &tab, url.as_ref().map(Url::as_str), &input.after, None, deadline).await?;
@@ -162,9 +164,7 @@ async fn travel(call: &Call, tab: &Tab, history: History) -> ToolResult<bool> {
     if let Some(top) = top.filter(|top| !top.is_error_page && access::permits_site(&top.url, Access::Read)) {
         probe = Probe::of(tab, &top.key, Deadline::after(probe::ANSWER_MS)).await.ok();
     }
-    if politeness::check(tab).await? {
-        return Err(politeness::would_lose_draft());
-    }
+    politeness::require_nothing_to_lose(tab).await?;
     let (by, method) = match history {
         History::Back => (-1, "tabs.goBack"),
         History::Forward => (1, "tabs.goForward"),

@@ -1,13 +1,14 @@
 //! The popup, the page of sites and the welcome page. Each is HTML with named places, which are filled here.
 
 mod dom;
+mod inbox;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use futures::StreamExt;
 use serde_json::json;
-use tablane_shared::grants::{Access, Grant, Site};
+use tablane_shared::grants::{Access, Grant, GrantEdit, Site};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::spawn_local;
 use web_sys::{HtmlInputElement, HtmlSelectElement};
@@ -15,7 +16,7 @@ use web_sys::{HtmlInputElement, HtmlSelectElement};
 use self::dom::{Node, document, node, show};
 use crate::browser::time::sleep;
 use crate::browser::{self, Incoming, Port};
-use crate::context::operator::{Decision, GrantRequest, Overview, PastCall};
+use crate::context::desk::{Decision, Overview};
 use crate::tabs::TabInfo;
 
 const RECONNECT_MS: u32 = 500;
@@ -28,6 +29,8 @@ struct View {
     site: Option<Site>,
     /// Whether a first grant for that site is to outlast the browser.
     always: Rc<Cell<bool>>,
+    /// The requests whose answer is to outlast it.
+    remembered: Rc<RefCell<Vec<Site>>>,
 }
 
 pub fn run() {
@@ -36,7 +39,7 @@ pub fn run() {
         let site = front.first().and_then(|tab| Site::origin_of(&tab.url.parse().ok()?));
         while let Ok(port) = Port::to_background("view") {
             let mut incoming = port.incoming();
-            let view = View { port, site: site.clone(), always: Rc::default() };
+            let view = View { port, site: site.clone(), always: Rc::default(), remembered: Rc::default() };
             while let Some(Incoming::Message(overview)) = incoming.next().await {
                 browser::from_js(overview).iter().for_each(|overview| view.draw(overview));
             }
@@ -48,11 +51,19 @@ pub fn run() {
 impl View {
     fn draw(&self, overview: &Overview) {
         show("status", || self.status(overview));
+        let inbox = &overview.inbox;
+        show("hand-overs", || {
+            section("Waiting for you", inbox.open_hand_overs().map(|own| self.hand_over(own)).collect())
+        });
         show("requests", || {
-            section("Requests", overview.requests.iter().map(|request| self.request(request)).collect())
+            let more =
+                inbox.has_overflowed.then(|| node("li.muted").text("More were asked for, and found no room here."));
+            section("Requests", inbox.requests.iter().map(|request| self.request(request)).chain(more).collect())
         });
         show("site", || self.this_site(overview));
-        show("activity", || section("Recent activity", overview.activity.iter().map(activity).collect()));
+        show("activity", || {
+            section("Recent activity", overview.activity.iter().map(|past| self.activity(past)).collect())
+        });
         show("add", || vec![self.add_form()]);
         show("grants", || match overview.grants.0.as_slice() {
             [] => vec![node("p.muted").text("No site is open to agents yet.")],
@@ -91,67 +102,59 @@ impl View {
             .collect()
     }
 
-    fn request(&self, request: &GrantRequest) -> Node {
-        let GrantRequest { site, access, agent } = request.clone();
-        let wish = if access == Access::Act { "wants to act on" } else { "wants to read" };
-        let answer = |name: &str, label: &str, decide: fn(Site, Access) -> Decision| {
-            let own = site.clone();
-            self.button(format!("{name} {site}"), label, move |_| decide(own.clone(), access))
-                .with("aria-label", format!("{label}: {site}"))
-        };
-        node("li.request").holding([
-            node("p").text(format!("{agent} {wish} ")).holding([node("strong").text(site.to_string())]),
-            node("div.choices").holding([
-                answer("allow", "Allow for now", |site, access| Decision::Grant { site, access, always: false })
-                    .with("class", "primary"),
-                answer("always", "Always", |site, access| Decision::Grant { site, access, always: true }),
-                answer("dismiss", "Not now", |site, _| Decision::Dismiss(site)),
-            ]),
-        ])
-    }
-
-    fn this_site(&self, overview: &Overview) -> Vec<Node> {
+    fn this_site(&self, Overview { grants, run, .. }: &Overview) -> Vec<Node> {
         let Some(site) = self.site.clone() else {
-            return vec![node("p.muted").text("Agents can never see this page.")];
+            // A window that a notification has opened stands over no page.
+            let is_alone = document().url().is_ok_and(|url| url.ends_with("?alone"));
+            return (!is_alone).then(|| node("p.muted").text("Agents can never see this page.")).into_iter().collect();
         };
-        let current = overview.grants.access_to(&site);
-        let own = overview.grants.0.iter().rfind(|grant| grant.site == site);
-        own.inspect(|grant| self.always.set(grant.during.is_none()));
-        let wider = overview.grants.0.iter().find(|grant| grant.site != site && grant.site.covers(&site));
+        let deciding: Vec<Grant> = grants.deciding(&site).into_iter().cloned().collect();
+        let current = grants.access_to(&site).filter(|access| *access != Access::Deny);
+        current.inspect(|_| self.always.set(deciding.iter().any(|grant| grant.during.is_none())));
+        let wider = deciding.iter().find(|grant| grant.site != site).cloned();
+        let is_barred = wider.as_ref().is_some_and(|wider| wider.access == Access::Deny);
+        // The buttons are drawn anew only when they look different, so their markup names what they rest on.
+        let basis = json!([grants, run]).to_string();
         let choice = |access: Option<Access>, label: &str| {
-            let site = site.clone();
-            let decide = move |view: &Self| match access {
-                Some(access) => Decision::Grant { site: site.clone(), access, always: view.always.get() },
-                None => Decision::Forget(site.clone()),
+            let (site, grants, run) = (site.clone(), grants.clone(), run.clone());
+            let decide = move |view: &Self| {
+                Decision::Edit(grants.edits_for(&site, access, run.clone().filter(|_| !view.always.get())))
             };
-            self.button(format!("site {label}"), label, decide)
-                .with("aria-pressed", (current.filter(|has| *has != Access::Deny) == access).to_string())
+            let button = self
+                .button(format!("site {label}"), label, decide)
+                .with("aria-pressed", (current == access).to_string());
+            if is_barred { button.with("disabled", "") } else { button }
         };
         let levels =
             [choice(None, "None"), choice(Some(Access::Read), "Read"), choice(Some(Access::Act), "Read and act")];
-        let (view, own) = (self.clone(), own.cloned());
+        let (view, run) = (self.clone(), run.clone());
         let lasting = duration_list("site duration", self.always.get()).on("change", move |event| {
             view.always.set(chosen(event.target()) == "always");
-            own.iter().for_each(|own| {
-                view.decide(Decision::Grant { site: own.site.clone(), access: own.access, always: view.always.get() })
-            });
+            let timed = |grant: &Grant| {
+                GrantEdit::Set(Grant { during: run.clone().filter(|_| !view.always.get()), ..grant.clone() })
+            };
+            view.decide(Decision::Edit(
+                deciding.iter().filter(|grant| grant.access != Access::Deny).map(timed).collect(),
+            ));
         });
-        let mut nodes = vec![
+        let note = wider.map(|Grant { site, .. }| match is_barred {
+            true => format!("{site} is set to Never under All sites."),
+            false => format!("This is the grant for {site}. Lowering it lowers it for all of that."),
+        });
+        let group = node("div.choices").with("role", "group").with("aria-label", "What agents may do here");
+        [
             node("h2").text("This site"),
             node("p").holding([node("strong").text(site.to_string())]),
-            node("div.choices").with("role", "group").with("aria-label", "What agents may do here").holding(levels),
+            group.holding(levels),
             lasting,
-        ];
-        nodes.extend(match (current, wider) {
-            (Some(Access::Deny), _) => Some(node("p.muted").text("This site is set to Never under All sites.")),
-            (_, Some(wider)) => Some(node("p.muted").text(format!("The grant for {} covers it too.", wider.site))),
-            _ => None,
-        });
-        nodes
+        ]
+        .into_iter()
+        .chain(note.map(|note| node("p.muted").text(note)))
+        .collect()
     }
 
     fn grant_row(&self, grant: &Grant) -> Node {
-        let (view, site, always) = (self.clone(), grant.site.clone(), grant.during.is_none());
+        let (view, own, site, always) = (self.clone(), grant.clone(), grant.site.clone(), grant.during.is_none());
         let levels =
             level_list(&format!("level {site} {always}"), grant.access).with("aria-label", format!("Access to {site}"));
         let forgotten = site.clone();
@@ -160,10 +163,15 @@ impl View {
                 .text(site.to_string())
                 .holding((!always).then(|| node("small").text("until the browser closes"))),
             levels.on("change", move |event| {
-                view.decide(Decision::Grant { site: site.clone(), access: level(&chosen(event.target())), always })
+                view.decide(Decision::Edit(vec![GrantEdit::Set(Grant {
+                    access: level(&chosen(event.target())),
+                    ..own.clone()
+                })]))
             }),
-            self.button(format!("forget {forgotten} {always}"), "Remove", move |_| Decision::Forget(forgotten.clone()))
-                .with("aria-label", format!("Remove {}", grant.site)),
+            self.button(format!("forget {forgotten} {always}"), "Remove", move |_| {
+                Decision::Edit(vec![GrantEdit::Forget(forgotten.clone())])
+            })
+            .with("aria-label", format!("Remove {}", grant.site)),
         ])
     }
 
@@ -182,11 +190,8 @@ impl View {
         node("form.row").holding([field, levels, node("button.primary").text("Add")]).on("submit", move |event| {
             event.prevent_default();
             if let Ok(site) = input.value().parse() {
-                view.decide(Decision::Grant {
-                    site,
-                    access: level(&chosen(document().get_element_by_id("new-level"))),
-                    always: true,
-                });
+                let access = level(&chosen(document().get_element_by_id("new-level")));
+                view.decide(Decision::Edit(vec![GrantEdit::Set(Grant { site, access, during: None })]));
                 input.set_value("");
             }
         })
@@ -195,17 +200,6 @@ impl View {
 
 fn section(title: &str, items: Vec<Node>) -> Vec<Node> {
     if items.is_empty() { items } else { vec![node("h2").text(title), node("ul").holding(items)] }
-}
-
-fn activity(entry: &PastCall) -> Node {
-    let time = js_sys::Date::new(&entry.at.into());
-    let place = entry.origin.as_deref().map(|origin| origin.split("://").last().unwrap_or(origin)).unwrap_or_default();
-    node("li.activity").holding([
-        node("time.muted").text(format!("{:02}:{:02}", time.get_hours(), time.get_minutes())),
-        node("span")
-            .text(format!("{}: {} {place} ", entry.agent, entry.label.trim_start_matches("Browser")))
-            .holding(entry.failure.map(|code| node("span.failure").text(code.to_string()))),
-    ])
 }
 
 fn list(id: &str, options: impl IntoIterator<Item = (String, &'static str, bool)>) -> Node {

@@ -24,7 +24,7 @@ use uuid::Uuid;
 
 use self::brief::Brief;
 use crate::VERSION;
-use crate::store::{audit, grants_file};
+use crate::store::{audit, grants_file, pause};
 use crate::system::home::{self, Home};
 use crate::system::signals::told_to_stop;
 use crate::system::socket::{Door, Receiver, Sender};
@@ -32,6 +32,9 @@ use crate::system::variables;
 
 /// An agent that takes no reply for this long is dropped.
 const AGENT_READS_WITHIN: Duration = Duration::from_secs(60);
+
+/// While an agent is connected, a pause or an uninstall is noticed this soon.
+const CHECKS_EVERY: Duration = Duration::from_millis(250);
 
 /// Chromium passes the extension's origin; Firefox the host manifest's path and the extension's id.
 pub fn is_started_by_a_browser() -> bool {
@@ -64,6 +67,7 @@ struct Bridge {
     agents: HashMap<AgentId, Agent>,
     grants_sent: Option<Result<Grants, String>>,
     log_works: bool,
+    is_paused: bool,
 }
 
 pub async fn run(home: Home) -> Result<()> {
@@ -94,7 +98,7 @@ pub async fn run(home: Home) -> Result<()> {
                     tokio::time::sleep(Duration::from_millis(100)).await;
                 }
             },
-            () = bridge.serve(&mut inbox) => break,
+            () = bridge.serve(&mut inbox, &door) => break,
             () = told_to_stop() => break,
         }
     }
@@ -156,6 +160,7 @@ impl Bridge {
             agents: HashMap::new(),
             grants_sent: None,
             log_works: true,
+            is_paused: false,
         };
         bridge.tell(ToExtension::Welcome {
             version: VERSION.to_owned(),
@@ -167,7 +172,11 @@ impl Bridge {
             // A file that cannot be read is reported below, and one that cannot be written loses nothing by this.
             let _ = grants_file::edit(&bridge.home, |grants| grants.end_runs_before(&bridge.browser.run));
         }
+        if hello.paused {
+            bridge.on_extension(FromExtension::Pause(true));
+        }
         bridge.send_grants();
+        bridge.send_pause();
         bridge
     }
 
@@ -189,6 +198,12 @@ impl Bridge {
             if self.grants_sent.replace(grants.clone()).as_ref() != Some(&grants) {
                 self.tell(ToExtension::Grants(grants));
             }
+        }
+    }
+
+    fn send_pause(&mut self) {
+        if std::mem::replace(&mut self.is_paused, pause::is_set(&self.home)) != self.is_paused {
+            self.tell(ToExtension::Paused(self.is_paused));
         }
     }
 
@@ -217,9 +232,18 @@ impl Bridge {
         });
     }
 
-    /// Returns when the browser has gone.
-    async fn serve(&mut self, inbox: &mut UnboundedReceiver<Event>) {
-        while let Some(event) = inbox.recv().await {
+    /// Returns when the browser has gone, or Tablane has been uninstalled.
+    async fn serve(&mut self, inbox: &mut UnboundedReceiver<Event>, door: &Door) {
+        loop {
+            let event = tokio::select! {
+                event = inbox.recv() => event.or(Some(Event::BrowserGone)),
+                () = tokio::time::sleep(CHECKS_EVERY), if !self.agents.is_empty() => None,
+            };
+            if !door.is_there() {
+                return;
+            }
+            self.send_pause();
+            let Some(event) = event else { continue };
             match event {
                 Event::BrowserGone => return,
                 Event::Extension(Ok(message)) => self.on_extension(message),
@@ -242,6 +266,10 @@ impl Bridge {
             FromExtension::EditGrants(edit) => match grants_file::edit(&self.home, |grants| grants.apply(edit)) {
                 Ok(_) => self.send_grants(),
                 Err(error) => self.report(format!("The grant was not saved: {error:#}")),
+            },
+            FromExtension::Pause(paused) => match pause::set(&self.home, paused) {
+                Ok(()) => self.is_paused = paused,
+                Err(error) => self.report(format!("The switch holds for this browser only: {error:#}")),
             },
             FromExtension::Ask(id, Question::File(url)) => {
                 let is_allowed = Brief::read(self.private_folder.as_deref()).files.admit_url(&url);

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use pdf_extract::{Document, PlainTextOutput};
+use pdf_extract::{Document, Object, PlainTextOutput};
 use tablane_shared::json::to_text;
 use tablane_shared::pdf::Pdf;
 use tablane_shared::text::words::collapsed;
@@ -50,6 +50,22 @@ pub fn serve() -> Result<()> {
     Ok(say!("{}", to_text(&extract(&bytes)))?)
 }
 
+/// pdf-extract misreads a range of glyphs with one width, and then puts spaces between digits. It reads lists well.
+fn spell_out_widths(object: &mut Object) {
+    let Object::Dictionary(font) = object else { return };
+    let (true, Ok(Object::Array(widths))) = (font.has(b"CIDSystemInfo"), font.get_mut(b"W")) else { return };
+    let (mut lists, mut rest) = (Vec::new(), &widths[..]);
+    while let [first, second, more @ ..] = rest {
+        let range = first.as_i64().ok().zip(second.as_i64().ok()).zip(more.first());
+        let list = |((first, last), width): ((i64, i64), &Object)| {
+            Object::Array(vec![width.clone(); last.saturating_sub(first).clamp(0, 65_535) as usize + 1])
+        };
+        lists.extend([first.clone(), range.map_or(second.clone(), list)]);
+        rest = &more[usize::from(range.is_some())..];
+    }
+    *widths = lists;
+}
+
 fn extract(bytes: &[u8]) -> Result<Pdf, &'static str> {
     const BROKEN: &str = "The PDF is broken.";
     if !bytes.windows(5).take(1024).any(|start| start == b"%PDF-") {
@@ -61,6 +77,7 @@ fn extract(bytes: &[u8]) -> Result<Pdf, &'static str> {
     if document.is_encrypted() {
         document.decrypt("").map_err(|_| unreadable())?;
     }
+    document.objects.values_mut().for_each(spell_out_widths);
     let (mut pages, mut total) = (Vec::new(), 0);
     for number in document.get_pages().into_keys() {
         let mut text = String::new();

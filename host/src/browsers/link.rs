@@ -124,6 +124,7 @@ fn longest_wait(request: &Request, navigation_ms: u32) -> Duration {
         SLACK_MS
             + match request {
                 Request::Tabs => return LISTING_WITHIN,
+                Request::Ask { within_ms, .. } => u64::from(*within_ms),
                 Request::Read(input) => navigation + 2 * u64::from(input.spec.timeout_ms.unwrap_or_default()),
                 Request::Act(plan) => {
                     3 * navigation + plan.steps.iter().map(|step| 20_000 + u64::from(step.act.waits_ms())).sum::<u64>()

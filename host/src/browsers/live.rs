@@ -10,6 +10,7 @@ use tablane_shared::ids::ClientId;
 use tablane_shared::text::markers::escape_line;
 
 use super::link::Link;
+use super::name::Name;
 use crate::install;
 use crate::system::home::{self, Home};
 use crate::system::locks::Locked;
@@ -17,7 +18,7 @@ use crate::system::socket;
 
 pub struct Live {
     home: Home,
-    agent: String,
+    agent: Name,
     links: Mutex<BTreeMap<PathBuf, Arc<Link>>>,
 }
 
@@ -29,7 +30,7 @@ pub struct Connected {
 }
 
 impl Live {
-    pub fn new(home: Home, agent: String) -> Self {
+    pub fn new(home: Home, agent: Name) -> Self {
         Self { home, agent, links: Mutex::default() }
     }
 
@@ -44,7 +45,7 @@ impl Live {
         self.links.locked().retain(|_, link| link.is_open());
         let new: Vec<PathBuf> =
             socket::all_in(&folder).into_iter().filter(|path| !self.links.locked().contains_key(path)).collect();
-        let outcomes = join_all(new.iter().map(|path| Link::connect(path, &self.agent))).await;
+        let outcomes = join_all(new.iter().map(|path| Link::connect(path, self.agent.get()))).await;
         let (mut links, mut problems) = (self.links.locked(), Vec::new());
         for (path, outcome) in new.into_iter().zip(outcomes) {
             match outcome {

@@ -3,6 +3,7 @@
 pub mod automation;
 mod link;
 pub mod live;
+pub mod name;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
@@ -12,8 +13,8 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 use std::time::Duration;
 use tablane_shared::calls::{
-    GotoInput, GotoResult, InteractResult, MapResult, PageInfo, Plan, ReadInput, ReadResult, ReadSpec, Route,
-    TabsResult, Taken,
+    GotoInput, GotoResult, InteractResult, MapResult, PageInfo, Plan, Plea, ReadInput, ReadResult, ReadSpec, Route,
+    TabsResult, Taken, Until,
 };
 use tablane_shared::emulation::Emulation;
 use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
@@ -91,6 +92,12 @@ impl NamesTabs for Vec<Taken> {
     }
 }
 
+impl NamesTabs for Option<PageInfo> {
+    fn tab_ids(&mut self) -> Vec<&mut TabId> {
+        self.iter_mut().flat_map(PageInfo::tab_ids).collect()
+    }
+}
+
 impl NamesTabs for Option<Measures> {
     fn tab_ids(&mut self) -> Vec<&mut TabId> {
         Vec::new()
@@ -157,6 +164,28 @@ impl Browsers {
 
     pub async fn emulate(&self, route: Route, tab: TabId, settings: Emulation) -> ToolResult<Option<Measures>> {
         self.on_tab(route, tab, Request::Emulate(tab, settings)).await
+    }
+
+    pub async fn ask(
+        &self,
+        route: Route,
+        tab: Option<TabId>,
+        plea: Plea,
+        within_ms: u32,
+    ) -> ToolResult<Option<PageInfo>> {
+        let Some(tab) = tab.filter(|_| plea.until != Until::Granted) else {
+            let link = self.live()?.pick(route.client_id).await?;
+            return self.send(Lane::Live, &link, Request::Ask { tab: None, plea, within_ms }).await;
+        };
+        let is_unseen = |automation: &Arc<Automation>| {
+            !automation.settings.launch.headed && automation.has_given_out(tab) && route.lane != Some(Lane::Live)
+        };
+        if self.automation.as_ref().is_some_and(is_unseen) {
+            return Err(ErrorCode::Unsupported.because(
+                "Nobody sees the automation browser. Use lane live, or have the operator run `tablane login URL --profile NAME`.",
+            ));
+        }
+        self.on_tab(route, tab, Request::Ask { tab: Some(tab), plea, within_ms }).await
     }
 
     pub fn note_last_tab(&self, tab: Option<(Route, TabId)>) {

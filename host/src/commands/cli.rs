@@ -59,6 +59,10 @@ enum Command {
     Forget { site: Site },
     /// List the grants
     Sites,
+    /// Stop every agent, on both lanes
+    Pause,
+    /// Lift a pause
+    Resume,
     /// Try each link from agent to browser, and name the broken one
     Doctor(install::Selection),
     /// Run a script in a browser that lasts from command to command
@@ -98,13 +102,20 @@ pub async fn run() -> Result<ExitCode> {
     let succeeded = match command {
         Command::Mcp { options, json } => mcp::serve(home, options, json).await.map(|()| true),
         Command::Install(options) => install::install(&home, &options).map(|()| true),
-        Command::Uninstall(options) => install::uninstall(&home, &options).map(|()| true),
+        Command::Uninstall(options) => {
+            if options.removes_all() {
+                shell::close(&home, None).await?;
+            }
+            install::uninstall(&home, &options).map(|()| true)
+        }
         Command::Allow { site, act, yes } => {
             sites::allow(&home, site, if act { Access::Act } else { Access::Read }, yes).await
         }
         Command::Deny { site } => sites::deny(&home, site).await,
         Command::Forget { site } => sites::forget(&home, site).await,
         Command::Sites => sites::list(&home).await,
+        Command::Pause => sites::pause(&home, true).await,
+        Command::Resume => sites::pause(&home, false).await,
         Command::Doctor(selection) => doctor::run(&home, &selection).await,
         Command::Run(options) => call::run(home, options).await,
         Command::Close(options) => call::close(&home, options).await,

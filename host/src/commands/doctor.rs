@@ -13,9 +13,10 @@ use tablane_shared::wire::{ExtensionHello, FromExtension, Request, Terms, ToExte
 use crate::bridge::native;
 use crate::browsers::automation::find::NONE_INSTALLED;
 use crate::browsers::live::Live;
+use crate::browsers::name::Name;
 use crate::install::{self, Registration, Selection, checks};
 use crate::setup::{self, BrowserOptions, Options};
-use crate::store::grants_file;
+use crate::store::{grants_file, pause};
 use crate::system::home::{self, Home};
 use crate::system::output::say;
 use crate::system::variables;
@@ -57,25 +58,35 @@ pub async fn run(home: &Home, selection: &Selection) -> Result<bool> {
         findings.line(&format!("host for {}", registration.browser), outcome)?;
     }
 
-    let connected = Live::new(home.clone(), AGENT.to_owned()).connected().await;
+    let connected = Live::new(home.clone(), Name::given(AGENT)).connected().await;
     if can_connect && connected.links.is_empty() && connected.problems.is_empty() {
         findings.line("live browser", Err(checks::NOT_RUNNING))?;
     }
     connected.problems.iter().try_for_each(|problem| findings.line("live browser", Err(&problem.message)))?;
+    if pause::is_set(home) {
+        return findings
+            .line("pause", Err("Tablane is paused. Press Resume in its popup, or run `tablane resume`."))
+            .map(|()| false);
+    }
     for link in &connected.links {
-        let terms = Terms { navigation_ms: 0, wants_nodes: false };
+        let terms = Terms { navigation_ms: 0, wants_nodes: false, hands_over: false };
         let (client, listing) =
             (&link.browser.client, link.call::<TabsResult>(Request::Tabs, terms, &Default::default()).await);
         let describe = |listing: TabsResult| {
             format!(
-                "{} {}, {} tabs granted and {} not",
+                "{} {} answers; agents may see {} of its tabs, and not the other {}",
                 client.browser,
                 client.version,
                 listing.tabs.len(),
                 listing.withheld
             )
         };
-        findings.line("live browser", listing.map(describe).map_err(|error| error.message))?;
+        findings.line(
+            "live browser",
+            listing.map(describe).map_err(|error| {
+                format!("it is connected, but does not answer ({}). Reload the extension.", error.code)
+            }),
+        )?;
     }
 
     let server = setup::server(home.clone(), Options::automation_only(AGENT, BrowserOptions::default()), false).await?;
@@ -87,6 +98,10 @@ pub async fn run(home: &Home, selection: &Selection) -> Result<bool> {
             opened.map(|_| "started, and opened a tab".to_owned()).map_err(|error| error.message),
         )?,
     }
+    say!(
+        "\n{}",
+        if findings.is_sound { "All is well." } else { "Mend the first line that says FAIL, and run this again." }
+    )?;
     Ok(findings.is_sound)
 }
 
@@ -114,6 +129,7 @@ async fn host_version(program: &Path) -> Result<String> {
         version: VERSION.to_owned(),
         browser: AGENT.to_owned(),
         browser_version: VERSION.to_owned(),
+        paused: false,
         run,
     };
     native::send(&mut input, &FromExtension::Hello(hello)).await?;

@@ -1,4 +1,4 @@
-//! `allow`, `deny`, `forget` and `sites`.
+//! `allow`, `deny`, `forget`, `sites`, `pause` and `resume`.
 
 use std::io::{IsTerminal, stdin};
 
@@ -6,7 +6,8 @@ use anyhow::{Result, ensure};
 use tablane_shared::grants::{Access, Grant, GrantEdit, Grants, Site};
 
 use crate::browsers::live::{Connected, Live};
-use crate::store::grants_file;
+use crate::browsers::name::Name;
+use crate::store::{grants_file, pause};
 use crate::system::home::Home;
 use crate::system::output::say;
 
@@ -56,9 +57,16 @@ pub async fn forget(home: &Home, site: Site) -> Result<bool> {
     Ok(true)
 }
 
+pub async fn pause(home: &Home, paused: bool) -> Result<bool> {
+    pause::set(home, paused)?;
+    running_browsers(home).await;
+    say!("{}", if paused { "Paused: agents can do nothing until you resume." } else { "Agents may go on." })?;
+    Ok(true)
+}
+
 /// A bridge reads the grants again whenever someone connects, so calls that are running see the change too.
 async fn running_browsers(home: &Home) -> Connected {
-    Live::new(home.clone(), "cli".to_owned()).connected().await
+    Live::new(home.clone(), Name::given("cli")).connected().await
 }
 
 async fn edit(home: &Home, edit: GrantEdit) -> Result<Grants> {

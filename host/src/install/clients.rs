@@ -19,7 +19,7 @@ pub fn print(program: &Path) -> Result<()> {
     words.extend(variable.iter().flat_map(|variable| ["--env", variable]));
     words.extend(["--", &program, "mcp"]);
     let add = shlex::try_join(words)?;
-    say!("\nThen give it to your agent:")?;
+    say!("\n3. Give it to your agent.")?;
     say!("  Claude Code:\n    claude {add}")?;
     say!("  Codex:\n    codex {add}")?;
     say!(
@@ -28,6 +28,6 @@ pub fn print(program: &Path) -> Result<()> {
     )?;
     server["type"] = json!("stdio");
     say!("  VS Code (.vscode/mcp.json):\n    {}", json!({ "servers": { "tablane": server } }))?;
-    say!("\nAgents see no site until you allow it, in the toolbar popup or with `tablane allow example.com`.")?;
+
     Ok(())
 }

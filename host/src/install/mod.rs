@@ -37,6 +37,12 @@ pub struct Options {
     dry_run: bool,
 }
 
+impl Options {
+    pub fn removes_all(&self) -> bool {
+        self.selection.is_empty() && !self.dry_run
+    }
+}
+
 /// Where one browser is told of the host.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Registration {
@@ -109,17 +115,18 @@ fn launcher_script(program: &Path) -> Result<String> {
     })
 }
 
-/// Says each change, and makes it unless this is a dry run.
+/// Makes each change, or in a dry run says it.
 struct Changes {
     dry_run: bool,
 }
 
 impl Changes {
     fn make(&self, verb: &str, what: impl std::fmt::Display, change: impl FnOnce() -> Result<()>) -> Result<()> {
-        if !self.dry_run {
-            change().with_context(|| format!("cannot {verb} {what}"))?;
+        if self.dry_run {
+            Ok(say!("would {verb} {what}")?)
+        } else {
+            change().with_context(|| format!("cannot {verb} {what}"))
         }
-        Ok(say!("{}{verb} {what}", if self.dry_run { "would " } else { "" })?)
     }
 
     fn write(&self, path: &Path, content: &[u8]) -> Result<()> {
@@ -179,11 +186,16 @@ pub fn install(home: &Home, options: &Options) -> Result<()> {
         }
     }
     print_next_steps(home, &new)?;
-    clients::print(&program)
+    clients::print(&program)?;
+    say!(
+        "\n4. Check it: `tablane doctor`. Agents see no site until you allow it, in the popup or with `tablane allow example.com`."
+    )?;
+    let places: Vec<String> = new.iter().map(|own| own.manifest.display().to_string()).collect();
+    Ok(say!("\nWritten: {}, {}", home.extension().display(), places.join(", "))?)
 }
 
 fn print_next_steps(home: &Home, registrations: &[Registration]) -> io::Result<()> {
-    say!("\nOne step is left, in the browser (after an upgrade, reload the extension there instead):")?;
+    say!("1. Load the extension, unless the browser has it already.")?;
     for family in Family::BOTH {
         let names: Vec<&str> =
             registrations.iter().filter(|own| own.family == family).map(|own| own.browser.as_str()).collect();
@@ -193,6 +205,16 @@ fn print_next_steps(home: &Home, registrations: &[Registration]) -> io::Result<(
             Family::Firefox => ("about:debugging#/runtime/this-firefox", "choose Load Temporary Add-on", "firefox.xpi"),
         };
         say!("  {}: open {page}, {steps}, and pick\n    {}", names.join(", "), home.extension().join(path).display())?;
+    }
+    let keys = if cfg!(target_os = "macos") { "Command+Shift+G" } else { "Ctrl+L" };
+    say!("  The file picker hides that folder: press {keys} in it, and paste the path.")?;
+    say!(
+        "\n2. Pin Tablane's icon, under the puzzle piece in the toolbar. It shows when an agent works or asks for you."
+    )?;
+    if registrations.iter().any(|own| own.family == Family::Chromium) {
+        say!(
+            "  While an agent acts, the browser shows a bar: Tablane \"started debugging this browser\". Its Cancel pauses Tablane."
+        )?;
     }
     Ok(())
 }
@@ -212,12 +234,14 @@ pub fn uninstall(home: &Home, options: &Options) -> Result<()> {
         }
         registry_key.iter().try_for_each(|key| changes.edit_registry("delete", key, &[]))?;
     }
+    // A bridge ends when its socket goes. A browser that is still registered starts another.
+    changes.remove(&home.sockets())?;
     if !kept.is_empty() {
         return changes.write(&record_file(home), &serde_json::to_vec_pretty(&kept)?);
     }
-    [home.extension(), home.sockets()].iter().try_for_each(|folder| changes.remove(folder))?;
-    say!("Now remove Tablane from the browser's extensions page.")?;
-    for path in [home.grants(), home.compositions(), home.logs(), home.downloads()] {
+    [home.extension(), home.sessions(), home.ledger()].iter().try_for_each(|folder| changes.remove(folder))?;
+    say!("Agents are cut off. Now remove Tablane from the browser's extensions page.")?;
+    for path in [home.grants(), home.compositions(), home.logs(), home.downloads(), home.profiles()] {
         // Only an empty folder goes.
         if path.exists() && (options.dry_run || fs::remove_dir(&path).is_err()) {
             say!("kept {}", path.display())?;

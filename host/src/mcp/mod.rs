@@ -121,6 +121,7 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        context.client_info().inspect(|client| _ = self.server.name.after_client(&client.name));
         let mut call = Context { progress: progress_of(&context), ..Context::of(&self.server) };
         (call.browsers.stop, call.ends_by) =
             (context.ct.clone(), call.progress.is_none().then(|| Instant::now() + SILENCE));

@@ -13,6 +13,7 @@ use tablane_shared::wire::Terms;
 
 use crate::browsers::automation::{self, Automation, Launch};
 use crate::browsers::live::Live;
+use crate::browsers::name::Name;
 use crate::browsers::{Browsers, Known};
 use crate::store::files::Folders;
 use crate::store::saving::Saving;
@@ -50,7 +51,7 @@ pub struct Options {
     /// List every composition from the start
     #[arg(long)]
     no_defer: bool,
-    /// The agent's name in the popup and the log; under the same name it has its live tabs back [default: agent-PID]
+    /// The agent's name in the popup and the log; under the same name it has its live tabs back [default: its client's]
     #[arg(long)]
     pub name: Option<String>,
     /// Offer the eval action on the automation lane
@@ -112,13 +113,13 @@ impl Options {
         Self { tools, lanes, compositions: Vec::new(), no_defer: false, name, allow_eval: false, browser }
     }
 
-    fn agent(&self) -> Result<String> {
-        let agent = self.name.clone().unwrap_or_else(|| format!("agent-{}", std::process::id()));
+    fn agent(&self) -> Result<Name> {
+        let Some(agent) = &self.name else { return Ok(Name::default()) };
         ensure!(
             (1..=LONGEST_NAME).contains(&agent.chars().count()) && !agent.contains(char::is_control),
             "--name takes 1 to {LONGEST_NAME} printable characters"
         );
-        Ok(agent)
+        Ok(Name::given(agent))
     }
 }
 
@@ -135,7 +136,8 @@ pub async fn server_with(
     surroundings: Surroundings,
     prints_data: bool,
 ) -> Result<Arc<Server>> {
-    let (agent, Surroundings { folder: working, navigation_ms, .. }) = (options.agent()?, surroundings);
+    let (agent, Surroundings { folder: working, navigation_ms, .. }) =
+        (lasting.automation.settings.agent.clone(), surroundings);
     let mut folders = vec![home.compositions()];
     for folder in options.compositions.iter().map(|folder| working.join(folder)) {
         ensure!(folder.is_dir(), "--compositions {}: there is no such folder", folder.display());
@@ -157,10 +159,16 @@ pub async fn server_with(
         Folders::named(&options.browser.files.iter().map(|folder| working.join(folder)).collect::<Vec<_>>())?;
     let saving = Saving { folders: upload_folders.with_working_folder(&working), working, ledger: home.ledger() };
     lasting.automation.admit_files(saving.folders.clone()).await?;
-    let live = options.lanes.contains(&LaneName::Live).then(|| Live::new(home, agent));
+    let live = options.lanes.contains(&LaneName::Live).then(|| Live::new(home, agent.clone()));
     let automation = options.lanes.contains(&LaneName::Automation).then_some(lasting.automation);
-    let browsers = Browsers::new(live, automation, lasting.known, Terms { navigation_ms, wants_nodes: prints_data });
+    let browsers = Browsers::new(
+        live,
+        automation,
+        lasting.known,
+        Terms { navigation_ms, wants_nodes: prints_data, hands_over: false },
+    );
     Ok(Arc::new(Server {
+        name: agent,
         browsers,
         tools,
         composition_folders: folders,

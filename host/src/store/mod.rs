@@ -3,4 +3,5 @@
 pub mod audit;
 pub mod files;
 pub mod grants_file;
+pub mod pause;
 pub mod saving;

@@ -27,6 +27,7 @@ use tablane_shared::reader::Barrier;
 
 pub use self::reply::{Output, Reply, fresh_nonce};
 use crate::browsers::Browsers;
+use crate::browsers::name::Name;
 use crate::store::files::Folders;
 use crate::store::saving::Saving;
 use crate::system::locks::Locked;
@@ -246,6 +247,7 @@ impl Registry {
 
 /// What one agent's calls share.
 pub struct Server {
+    pub name: Name,
     pub browsers: Browsers,
     pub tools: Catalog,
     /// The user's own folder first.

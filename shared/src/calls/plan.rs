@@ -60,6 +60,22 @@ impl From<DialogAnswer> for Answer {
     }
 }
 
+/// What an agent asks of the operator.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Plea {
+    pub message: String,
+    pub until: Until,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Until {
+    /// The operator says so, or the page's barrier clears. Both end the wait for a target too.
+    Done,
+    Shown(Target),
+    /// The operator has answered the agent's requests for sites.
+    Granted,
+}
+
 /// A step that an agent took, kept for saving the job.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Taken {

@@ -19,6 +19,8 @@ pub struct PageActivity {
     pub held_back: bool,
     /// A new-tab link whose tab is left to us to open, in the background.
     pub link_to_open: String,
+    /// The URL and name of a download that is left to us.
+    pub file_to_save: Option<(String, String)>,
     /// The field that the browser went to, in place of sending its form.
     pub invalid_field: Option<Handle>,
     pub url: String,

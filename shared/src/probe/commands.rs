@@ -83,8 +83,12 @@ commands! {
         resumes: bool,
         keep_page: bool,
         open_links_quietly: bool,
+        /// A link's download is left to the background.
+        save_quietly: bool,
     } -> Done;
     EndAction { dismiss_dialogs_for_ms: f64 } -> Done;
+    /// How many windows the page has asked for, which open at the next release of the mouse.
+    ReleaseWindows {} -> Option<u32>;
     NextFrame {} -> Done;
     /// Runs the timeouts and animation frames that a hidden tab holds back.
     RunOverdue {} -> Done;

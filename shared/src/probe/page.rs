@@ -90,7 +90,6 @@ pub enum DialogState {
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct OperatorState {
-    pub typed_ms_ago: f64,
     /// If so, any text may be the operator's.
     pub used_before_probe: bool,
     pub editors: Vec<EditorState>,
@@ -165,4 +164,15 @@ pub struct HistoryEntries {
 pub enum Pushed {
     Dialog(Dialog),
     Excerpt(Excerpt),
+    Person(PersonsInput),
+}
+
+/// Input that no agent has sent.
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct PersonsInput {
+    pub is_pointer: bool,
+    /// The field that it has changed, and whether that holds text now.
+    pub typed: Option<(Handle, bool)>,
 }

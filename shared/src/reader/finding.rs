@@ -207,7 +207,11 @@ impl Snapshot {
 
     /// What the element that had this id in `before` shows now.
     pub fn line_in_place_of(&self, before: &Self, id: NodeId) -> Option<String> {
-        self.line_of(self.id_at(before.page.dom.address(before.find(id)?))?)
+        self.line_of(self.id_in_place_of(before, id)?)
+    }
+
+    pub(super) fn id_in_place_of(&self, before: &Self, id: NodeId) -> Option<NodeId> {
+        self.id_at(before.page.dom.address(before.find(id)?))
     }
 
     pub fn has(&self, id: NodeId) -> bool {

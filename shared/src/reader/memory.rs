@@ -145,7 +145,12 @@ impl Reader {
         let stale =
             || ErrorCode::StaleNode.because("The scope's node is no longer on the page. Read again without `scope`.");
         let parts = options.region.as_deref().map(|called| snapshot.parts_called(called));
-        let targeted = options.target.as_ref().map(|(target, selected)| self.shown_for(snapshot, target, selected));
+        let targeted = options.target.as_ref().map(|(target, selected)| {
+            // Only to read it, an element is followed to the id that it has now.
+            let renamed = |id| snapshot.id_in_place_of(&*self.last_read(agent)?, id);
+            let current = target.id().and_then(renamed).map(|id| Target::of(What::Id(id)));
+            self.shown_for(snapshot, current.as_ref().unwrap_or(target), selected)
+        });
         let root = match options.scope {
             _ if let Some([(whole, _)]) = targeted.as_deref()
                 && snapshot.layout.region(whole.start).is_some() =>

@@ -52,6 +52,11 @@ const STEPS: &[(&str, &str, &str)] = &[
     ),
     ("pdf", "pdf to 'FILE'", "Prints the page. To read a PDF, go to it and use text or find."),
     ("download", "download TARGET|URL to 'FILE'", ""),
+    (
+        "ask",
+        "ask 'message' [until TARGET | until granted]",
+        "Hands the tab to the operator, as to sign in, or waits for a grant that was refused. Repeat it to wait on.",
+    ),
     ("help", "help [STEP]", ""),
 ];
 

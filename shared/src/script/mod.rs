@@ -12,8 +12,8 @@ pub use self::help::help;
 pub use self::lexer::Params;
 pub use self::parser::parse;
 pub use self::printer::Printer;
-use crate::calls::History;
 use crate::calls::action::Act;
+use crate::calls::{History, Plea};
 use crate::emulation::Emulation;
 use crate::grants::Access;
 use crate::target::Target;
@@ -46,6 +46,7 @@ pub enum Command {
     /// A read's whole output, to a file.
     Save(Reading, String),
     Emulate(Emulation),
+    Ask(Plea),
     Help(Option<String>),
 }
 

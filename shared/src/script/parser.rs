@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::lexer::{Lexer, Params, Word};
 use super::{Command, Fault, Line, MOST_SCRIPT_BYTES, MOST_SCRIPT_STEPS, Reading, help, settings};
 use crate::calls::action::{Act, Click, Place, scroll_of};
-use crate::calls::{Button, Direction, History, LONGEST_WAIT_MS};
+use crate::calls::{Button, Direction, History, LONGEST_WAIT_MS, Plea, Until};
 use crate::ids::NodeId;
 use crate::keys::{Chord, modifier_named};
 use crate::reader::is_role;
@@ -151,6 +151,11 @@ impl Words {
         Ok(target)
     }
 
+    /// A field's `in` or `nth` may follow its value.
+    fn narrowed_late(&mut self, target: Target) -> Parsed<Target> {
+        if target.within.is_none() && target.nth.is_none() { self.narrowed(target, 0) } else { Ok(target) }
+    }
+
     fn nth(&mut self) -> Parsed<Option<u32>> {
         let count = |words: &mut Self| {
             words.bare(|word| word.parse().ok().filter(|nth| *nth > 0)).ok_or("nth counts from 1".to_owned())
@@ -173,6 +178,7 @@ impl Words {
             "forward" => Command::History(History::Forward),
             "reload" => Command::History(History::Reload),
             "help" => Command::Help(self.quoted().or_else(|| self.bare(|step| Some(verb_of(step))))),
+            "ask" => Command::Ask(self.plea()?),
             "press" => return self.keys(),
             "type" => return self.typing(),
             "emulate" => Command::Emulate(settings::emulation(
@@ -187,6 +193,19 @@ impl Words {
                 None => Command::Act(self.act(verb)?),
             },
         }])
+    }
+
+    fn plea(&mut self) -> Parsed<Plea> {
+        let message = self.text("the message")?;
+        if message.trim().is_empty() || message.chars().count() > LONGEST_TARGET {
+            return Err(format!("the message has 1 to {LONGEST_TARGET} characters"));
+        }
+        let until = match self.take("until") {
+            false => Until::Done,
+            true if self.take("granted") => Until::Granted,
+            true => Until::Shown(self.target()?),
+        };
+        Ok(Plea { message, until })
     }
 
     fn path(&mut self) -> Parsed<String> {
@@ -234,13 +253,17 @@ impl Words {
             "hover" => Act::Hover(self.place()?),
             "fill" => {
                 let (node, text) = (self.target()?, (self.take("with"), self.text("the text")?).1);
+                let node = self.narrowed_late(node)?;
                 if self.take("submit") {
                     Act::Fill { node, text, submit: true }
                 } else {
                     Act::Set { node, value: text, chooses: false }
                 }
             }
-            "select" => Act::Set { node: self.target()?, value: self.texts("the option")?.join("\n"), chooses: true },
+            "select" => {
+                let (node, value) = (self.target()?, self.texts("the option")?.join("\n"));
+                Act::Set { node: self.narrowed_late(node)?, value, chooses: true }
+            }
             "check" | "uncheck" => Act::Check { node: self.target()?, on: verb == "check" },
             "highlight" => match self.target()? {
                 node @ Target { what: What::Words(_), role: None, .. } => Act::Highlight(node),

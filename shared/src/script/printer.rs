@@ -2,8 +2,8 @@
 
 use super::lexer::Params;
 use super::{Command, Line, Reading};
-use crate::calls::Button;
 use crate::calls::action::{Act, Distance, Place};
+use crate::calls::{Button, Plea, Until};
 use crate::keys::{Chord, Modifier};
 use crate::target::{Target, What};
 use crate::text::fold::is_word_character;
@@ -22,6 +22,14 @@ impl Printer {
             Command::Act(act) => self.act(act)?,
             Command::Help(step) => vec!["help".to_owned(), step.iter().map(|step| self.quote(step)).collect()],
             Command::Emulate(settings) => [vec!["emulate".to_owned()], settings.words()].concat(),
+            Command::Ask(Plea { message, until }) => {
+                let until = match until {
+                    Until::Done => String::new(),
+                    Until::Granted => "until granted".to_owned(),
+                    Until::Shown(target) => format!("until {}", self.target(target)),
+                };
+                vec!["ask".to_owned(), self.quote(message), until]
+            }
             Command::Read(reading) => self.reading(reading),
             Command::Save(reading, path) => [self.reading(reading), vec!["to".to_owned(), self.quote(path)]].concat(),
         };

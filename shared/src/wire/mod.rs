@@ -7,7 +7,7 @@ pub mod chunks;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::calls::{Client, GotoInput, Plan, ReadInput};
+use crate::calls::{Client, GotoInput, Plan, Plea, ReadInput};
 use crate::emulation::Emulation;
 use crate::error::ToolResult;
 use crate::grants::{BrowserRun, GrantEdit, Grants};
@@ -37,6 +37,8 @@ pub struct Terms {
     pub navigation_ms: u32,
     /// Whether anything will look at a scene's `nodes`. A model gets only the text.
     pub wants_nodes: bool,
+    /// The script hands its tab over, so a site that the tab is sent on to is not asked for.
+    pub hands_over: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -49,6 +51,11 @@ pub enum Request {
     Map(TabId, MapOptions),
     Act(Plan),
     Emulate(TabId, Emulation),
+    Ask {
+        tab: Option<TabId>,
+        plea: Plea,
+        within_ms: u32,
+    },
     /// The steps that the agent has taken in a tab since it last opened a URL there.
     Taken(TabId),
 }
@@ -58,7 +65,7 @@ impl Request {
         match self {
             Self::Tabs => None,
             Self::Page(tab_id) | Self::Taken(tab_id) | Self::Map(tab_id, _) | Self::Emulate(tab_id, _) => Some(tab_id),
-            Self::Goto(input) => input.tab_id.as_mut(),
+            Self::Goto(GotoInput { tab_id, .. }) | Self::Ask { tab: tab_id, .. } => tab_id.as_mut(),
             Self::Read(input) => Some(&mut input.tab_id),
             Self::Act(plan) => Some(&mut plan.tab_id),
         }
@@ -85,6 +92,7 @@ impl Request {
             Self::Map(..) => "BrowserRead map".to_owned(),
             Self::Read(input) => format!("BrowserRead {}", input.spec.mode),
             Self::Taken(_) => "keeper_save".to_owned(),
+            Self::Ask { .. } => "BrowserRun ask".to_owned(),
             Self::Emulate(..) => "BrowserRun emulate".to_owned(),
             Self::Act(plan) => {
                 let mut verbs: Vec<_> = plan.steps.iter().map(|step| step.act.verb()).collect();
@@ -121,6 +129,7 @@ pub enum FromExtension {
     Reply { agent: AgentId, id: CallId, origin: Option<String>, result: ToolResult<Box<RawValue>> },
     EditGrants(GrantEdit),
     Ask(u32, Question),
+    Pause(bool),
 }
 
 /// What only the host can tell the extension.
@@ -153,6 +162,8 @@ pub struct ExtensionHello {
     pub version: String,
     pub browser: String,
     pub browser_version: String,
+    #[serde(default)]
+    pub paused: bool,
     pub run: BrowserRun,
 }
 
@@ -183,12 +194,14 @@ pub enum ToExtension {
         id: CallId,
     },
     Verdict(u32, Verdict),
+    /// The pause has been set or lifted, here or anywhere else.
+    Paused(bool),
 }
 
 /// Why two parts of different versions cannot work together, and the fix.
 pub fn version_mismatch(host: &str, extension: &str) -> String {
     format!(
-        "Version mismatch: tablane is {host}, but the browser runs {extension}. The operator must run \
-         `tablane install` and then reload the extension or restart the browser."
+        "Version mismatch: tablane is {host}, but the browser runs {extension}. To mend it, run \
+         `tablane install`, reload the extension, and restart the agent."
     )
 }

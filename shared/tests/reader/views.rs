@@ -102,6 +102,21 @@ fn barriers_are_named_and_mentions_of_them_are_not() {
         ("<p>Please verify you are human.</p>".to_owned(), Some(Barrier::BotCheck)),
         (format!("{story}<dialog :modal>We use cookies.<button>OK</button></dialog>"), Some(Barrier::Consent)),
         ("<h1>404</h1>".to_owned(), Some(Barrier::ErrorPage)),
+        ("<h1>Vahvista</h1><input autocomplete=one-time-code>".to_owned(), Some(Barrier::Login)),
+        ("<h1>Bestätigen</h1><input title=Code inputmode=numeric>".to_owned(), Some(Barrier::Login)),
+        (format!("<h1>確認</h1><div>{}</div>", "<input maxlength=1>".repeat(6)), Some(Barrier::Login)),
+        (
+            format!("{story}<dialog :modal class=cmp-box>Valinnat<button>Hyväksy</button></dialog>"),
+            Some(Barrier::Consent),
+        ),
+        (
+            format!(
+                "{story}<dialog :modal>{SENTENCE} {SENTENCE}<a href=/polityka>Więcej</a><button>Tak</button></dialog>"
+            ),
+            Some(Barrier::Consent),
+        ),
+        (format!("{story}<dialog :modal>Delete this?<button>Yes</button><button>No</button></dialog>"), None),
+        ("<h1>Basket</h1><input title='Discount code' maxlength=8>".to_owned(), None),
         (format!("<header>{login}</header>{story}"), None),
         (format!("<h1>Why pages are not found</h1>{story}"), None),
         (format!("{story}<div>We use cookies.<button>OK</button></div>"), None),

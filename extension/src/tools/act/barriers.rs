@@ -12,7 +12,7 @@ use super::Stage;
 
 fn stopped_by(barrier: Barrier) -> ToolError {
     ErrorCode::UnexpectedBarrier.because(format!(
-        "The page has barrier={barrier}, which the steps do not deal with, so nothing was done on it."
+        "The page has barrier={barrier}, which the steps do not deal with, so nothing was done on it. `ask 'message'` hands it to the operator."
     ))
 }
 
@@ -71,7 +71,7 @@ fn is_filled_by(stage: &Stage<'_>, steps: &[Planned]) -> bool {
         return false;
     };
     let mut is_secret = |target: &Target| match reader.resolve(&page, target, Purpose::Fill, &Selected::default()) {
-        Resolution::One(found) => reader.node_info(found.id).is_some_and(|field| field.is_secret),
+        Resolution::One(found) => page.is_for_signing_in(found.id),
         _ => {
             matches!(&target.what, What::Css(selector) if names_a_secret(&selector.replace(|c: char| !c.is_alphanumeric(), " ")))
         }

@@ -73,6 +73,10 @@ pub async fn dispatch(
     method: &str,
     events: impl Iterator<Item = Value>,
 ) -> ToolResult<()> {
+    let events = events.inspect(|event| {
+        let point = event["x"].as_f64().zip(event["y"].as_f64());
+        point.inspect(|point| stage.tab.update(|state| state.debugger.last_point = *point));
+    });
     let handled = try_join_all(events.map(|event| debugger.run(method, event)));
     let handled = stage.tab.unless_blocked(async { Ok(handled.await.inspect_err(|refusal| debugger.note(refusal))?) });
     let stuck = || ErrorCode::Timeout.because("The page did not finish handling the input. Read it before you go on.");

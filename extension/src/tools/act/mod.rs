@@ -3,6 +3,7 @@
 mod aim;
 mod barriers;
 mod choosing;
+mod courtesy;
 mod dates;
 mod drag;
 mod eval;

@@ -11,8 +11,8 @@ use tablane_shared::target::{Target, What};
 
 use super::expectation::Leaving;
 use super::{
-    Rc, Stage, Watch, barriers, choosing, drag, eval, fields, follow, highlight, keyboard, pointer, readback, scroll,
-    targets, upload, widgets, window,
+    Rc, Stage, Watch, barriers, choosing, connection, courtesy, drag, eval, fields, follow, highlight, keyboard,
+    pointer, readback, scroll, targets, upload, widgets, window,
 };
 
 /// An element that was drawn anew before any input reached it is looked for this often.
@@ -87,14 +87,17 @@ async fn resolve_and_act(
         barriers::require_expected(stage, steps, found.iter().all(|found| found.inexact.is_none()))?;
         let mut ids = found.iter().map(|found| found.id);
         let act = step.act.clone().map(|_| ids.next().expect("each target was resolved"));
+        courtesy::require_leave(stage, &act)?;
+        let deed = connection::is_live().then(|| courtesy::in_plain_words(stage, &act)).flatten();
         let (seen, inputs_before) = (stage.document.snapshot(), stage.call.inputs());
         stage.entered_secret.set(false);
         resolutions += 1;
         let occurrence = found.first().map_or(0, |found| found.occurrence);
         let words =
             if let Act::Highlight(Target { what: What::Words(words), .. }) = &step.act { words.as_str() } else { "" };
-        let outcome = act_and_submit(stage, &act, (words, occurrence), answer.clone(), next).await;
+        let outcome = Box::pin(act_and_submit(stage, &act, (words, occurrence), answer.clone(), next)).await;
         let is_untouched = stage.call.inputs() == inputs_before;
+        stage.call.deeds.borrow_mut().extend(deed.filter(|_| outcome.is_ok() || !is_untouched));
         match outcome.as_ref().map_err(|error| error.code) {
             Err(ErrorCode::StaleNode) if is_named && is_untouched && resolutions < MOST_RESOLUTIONS => continue,
             Err(ErrorCode::NodeCovered | ErrorCode::NodeDisabled)

@@ -9,9 +9,9 @@ use tablane_shared::probe::commands::{BeginAction, EndAction};
 use tablane_shared::target::{Target, What};
 use tablane_shared::urls;
 
-use super::Stage;
 use super::settle::downloads::DOWNLOAD_MS;
 use super::stage::is_cut_short;
+use super::{Stage, courtesy};
 use crate::browser;
 use crate::browser::requests::FETCH;
 use crate::browser::time::{Deadline, first, now};
@@ -60,6 +60,7 @@ impl<'a> Watch<'a> {
             resumes,
             keep_page,
             open_links_quietly: connection::is_live(),
+            save_quietly: downloads::would_open_a_panel(),
         };
         frames.iter().for_each(|frame| frame.probe.send(begin()));
         intercept_file_chooser(stage, true);
@@ -169,8 +170,14 @@ impl<'a> Watch<'a> {
         if urls::is_another_route(&self.stage.url, &activity.url) {
             receipt.change = Change::Navigation;
         }
+        if activity.work.as_ref().is_some_and(|work| work.opened > 0) && !self.has_navigated(&tab.state()) {
+            courtesy::release_windows(self.stage, probe).await?;
+        }
         self.add_new_tab(&activity, receipt).await?;
-        receipt.download = self.download(downloads).await;
+        receipt.download = match activity.file_to_save {
+            Some(file) => courtesy::save_quietly(probe, file).await?,
+            None => self.download(downloads).await,
+        };
         receipt.settled &= receipt.download.as_ref().map_or(!downloads, |download| download.complete);
         Ok(())
     }
@@ -259,6 +266,8 @@ impl<'a> Watch<'a> {
         }
         if let Some(before) = active_before.iter().find(|before| info.active && before.window_id == info.window_id) {
             browser::send("tabs.update", json!([before.id, { "active": true }]));
+        } else if !active_before.is_empty() && active_before.iter().all(|before| before.window_id != info.window_id) {
+            browser::send("windows.update", json!([info.window_id, { "state": "minimized" }]));
         }
         receipt.change = receipt.change.max(Change::NewTab);
         receipt.new_tab = Some(NewTab { url: access::tellable(&opened.url), ..opened });

@@ -28,6 +28,7 @@ fn done_by_the_browser() -> Sent {
 
 pub async fn close(call: &Call, tab: &Rc<Tab>) -> ToolResult<InteractResult> {
     agents::require_opener(tab.id, &call.agent, "close")?;
+    crate::page::politeness::require_nothing_to_lose(tab).await?;
     let top = tab
         .top()
         .await

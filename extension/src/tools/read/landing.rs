@@ -36,6 +36,7 @@ pub async fn land(
 ) -> ToolResult<Landed> {
     let spec = after.spec(default);
     let depth = spec.as_ref().map_or(Depth::Surface, Depth::for_read);
+    call.is_watching.set(call.hands_over);
     let looked = match after.awaited() {
         Some(texts) => super::await_texts(call, tab, &texts).await,
         None => look::at(call, tab, depth, deadline).await,
@@ -63,7 +64,7 @@ pub async fn read_after(
     spec: Option<ReadSpec>,
 ) -> ToolResult<Option<ReadResult>> {
     let Some(spec) = spec else { return Ok(None) };
-    let read = super::present(call, tab, look, &spec, super::bare_result(look, &spec), RECEIPT_TOKENS).await;
+    let read = Box::pin(super::present(call, tab, look, &spec, super::bare_result(look, &spec), RECEIPT_TOKENS)).await;
     read.map(Some).map_err(|error| with_retry(error, tab, Some(spec)))
 }
 

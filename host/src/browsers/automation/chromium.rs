@@ -55,7 +55,11 @@ const FLAGS: &[&str] = &[
 pub fn prepare(command: &mut Command, scratch: &Scratch, profile: &Path, settings: &Settings) -> Result<Pipe> {
     scratch.register_host(Family::Chromium, &profile.join("NativeMessagingHosts"))?;
     Family::Chromium.write_extension(Lane::Automation, &scratch.at("extension"))?;
+    // Only a browser that would restore its tabs keeps session cookies when its last window closes. It finds none.
+    let keeps_session = settings.launch.profile.is_some() || settings.launch.storage_state.is_some();
+    let _ = std::fs::remove_dir_all(profile.join("Default/Sessions"));
     let preferences = json!({
+        "session": { "restore_on_startup": if keeps_session { 1 } else { 5 } },
         "download": { "default_directory": settings.home.downloads(), "prompt_for_download": false },
         "profile": { "default_content_setting_values": { "automatic_downloads": 1 } },
         "credentials_enable_service": false,
@@ -65,6 +69,8 @@ pub fn prepare(command: &mut Command, scratch: &Scratch, profile: &Path, setting
     scratch.write(profile.join("Default/Preferences"), preferences.to_string())?;
     command.args(FLAGS).arg(format!("--user-data-dir={}", profile.display()));
     command.args((!settings.launch.headed).then_some("--headless"));
+    // macOS and Windows guard that preference against other programs.
+    command.args(keeps_session.then_some("--restore-last-session"));
     let server = |proxy: url::Url| {
         format!("--proxy-server={}://{}", proxy.scheme(), &proxy[Position::BeforeHost..Position::AfterPort])
     };

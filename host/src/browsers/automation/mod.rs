@@ -21,6 +21,7 @@ use tablane_shared::ids::TabId;
 pub use self::launch::Launch;
 use self::running::Running;
 use super::link::Link;
+use super::name::Name;
 use crate::bridge::brief::Brief;
 use crate::store::files::Folders;
 use crate::system::home::Home;
@@ -35,7 +36,7 @@ const ENDS_WITHIN: Duration = Duration::from_secs(5);
 
 pub struct Settings {
     pub home: Home,
-    pub agent: String,
+    pub agent: Name,
     pub launch: Launch,
     /// The browser that `TABLANE_BROWSER` names.
     pub program: Option<PathBuf>,
@@ -130,7 +131,7 @@ impl Automation {
         }
         let starting = async {
             let context = browser.pipe.as_mut().context("Chromium has a pipe")?.new_context(&self.settings).await?;
-            Ok((browser.next_link(&self.settings.agent).await?, Some(context)))
+            Ok((browser.next_link(self.settings.agent.get()).await?, Some(context)))
         };
         let isolated = in_time("The isolated tab did not start", starting).await?;
         self.links.locked().push(isolated.clone());

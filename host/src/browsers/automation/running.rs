@@ -29,7 +29,7 @@ pub struct Running {
 impl Running {
     pub async fn start(settings: &Settings, brief: &Brief) -> Result<(Self, Arc<Link>)> {
         let (family, program) = find::browser(settings.program.as_deref()).await?;
-        let take = |name: &String| Profile::take(&settings.home, name, &settings.agent);
+        let take = |name: &String| Profile::take(&settings.home, name, settings.agent.get());
         let profile = settings.launch.profile.as_ref().map(take).transpose()?;
         let scratch = Scratch::new()?;
         brief.write(&scratch.sockets())?;
@@ -53,7 +53,8 @@ impl Running {
         };
         process.unless_it_exits(installing).await.with_context(|| scratch.last_words(&program))?;
         let mut running = Self { pipe, process, scratch, profile, sockets_seen: HashSet::new() };
-        let link = running.next_link(&settings.agent).await.with_context(|| running.scratch.last_words(&program))?;
+        let link =
+            running.next_link(settings.agent.get()).await.with_context(|| running.scratch.last_words(&program))?;
         Ok((running, link))
     }
 

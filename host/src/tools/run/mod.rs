@@ -10,7 +10,7 @@ use serde_json::json;
 use tablane_shared::calls::action::Act;
 use tablane_shared::calls::{
     Change, DEFAULT_MAX_TOKENS, DialogAnswer, GotoInput, InteractResult, LEAST_MAX_TOKENS, MOST_MAX_TOKENS, Manner,
-    Mode, ModeOrNone, Plan, Planned, ReadAfter, ReadInput, ReadSpec, Receipt, Route,
+    Mode, ModeOrNone, Plan, Planned, ReadAfter, ReadInput, ReadSpec, Receipt, Route, Until,
 };
 use tablane_shared::emulation::Emulation;
 use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
@@ -35,6 +35,7 @@ type 'text' | press Control+s Enter | highlight 'words' (selects text)
 drag T to T | scroll T|down | upload T 'path' | dialog accept|dismiss (after the step that asks)
 wait [gone] T | read [T] | find 'words' | text (PDFs too) | screenshot [marks]
 table [T] [next T] | console | network | request N | inspect T | emulate phone|dark | download T | help; any read takes to 'FILE'
+ask 'Please sign in' until T (hands the tab to the operator)
 T is 'visible words or label', button:'Save', css:'.sel' or a node id; narrow it with `in 'row or section words'`, \
 `in dialog` or `nth 2`. ?step is optional. Returns alerts and the reads you ask for, else what changed. A step that passes was checked, \
 so end with a narrow find or nothing. Example:
@@ -51,6 +52,8 @@ find 'Varga'";
 const MOST_RESTARTS: u32 = 10;
 /// After steps, a look at the whole page is mostly a check, and gets this much unless `maxTokens` says otherwise.
 const CHECK_TOKENS: usize = 450;
+/// For a client that is kept waiting by progress, and for a shell.
+const ASKS_FOR_MS: u32 = 110_000;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -95,6 +98,9 @@ pub fn parse(script: &str, params: Option<&Params>) -> ToolResult<Vec<Line>> {
 }
 
 pub async fn run(context: &Context, input: RunInput, lines: &[Line]) -> Outcome {
+    let context = &mut context.clone();
+    context.browsers.terms.hands_over =
+        lines.iter().any(|line| matches!(&line.command, Command::Ask(plea) if plea.until != Until::Granted));
     let RunInput { mut tab_id, mut route, document_id, max_tokens, .. } = input;
     let is_on_its_lane =
         |(last, _): &(Route, TabId)| route.client_id.is_none() && route.lane.is_none_or(|lane| last.lane == Some(lane));
@@ -257,6 +263,14 @@ impl Run<'_> {
                     .await?
             }
             Command::Help(step) => script::help(step.as_deref()).into_iter().for_each(|line| self.outcome.remark(line)),
+            Command::Ask(plea) => {
+                let tab = if matches!(plea.until, Until::Shown(_)) { Some(self.tab()?) } else { self.tab };
+                let within_ms = self.context.ms_left().unwrap_or(ASKS_FOR_MS);
+                match self.context.browsers.ask(self.route, tab, plea.clone(), within_ms).await? {
+                    Some(page) => self.outcome.note_page(page),
+                    None => self.outcome.remark("No request of yours for a site is waiting any more.".to_owned()),
+                }
+            }
             Command::Emulate(settings) => self.emulate(settings.clone()).await?,
             Command::Read(reading) => self.read_step(reading, None).await?,
             Command::Save(reading, path) => self.read_step(reading, Some(path.clone())).await?,

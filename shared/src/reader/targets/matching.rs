@@ -136,7 +136,8 @@ impl Resolver<'_> {
                 })
             };
             match (purpose, origin) {
-                (Purpose::Wait, Origin::Holder | Origin::Hidden) if fit > Fit::Part && !has_role => {}
+                (Purpose::Wait, Origin::Holder) if fit > Fit::Part && !has_role => {}
+                (Purpose::Wait, Origin::Hidden) if fit == Fit::Substring && !has_role => {}
                 (Purpose::Fill | Purpose::Select | Purpose::Check | Purpose::Upload, Origin::Text | Origin::Holder) => {
                     let suits = |field| {
                         structure

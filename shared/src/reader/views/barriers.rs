@@ -5,10 +5,14 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::ids::NodeId;
 use crate::probe::vocabulary::{Key, Tag};
 use crate::reader::semantics::page::Page;
+use crate::reader::semantics::roles::Role;
+use crate::reader::semantics::state;
 use crate::reader::snapshot::Snapshot;
 use crate::reader::tree::dom::{Index, ROOT};
+use crate::secrets::{names_a_card, says_only_code};
 
 /// A page with more text than this outside its controls has content of its own, whatever else it shows.
 const MAX_WALL_BYTES: u32 = 1500;
@@ -25,7 +29,17 @@ const ERROR_PHRASES: &[&str] = &[
     "something went wrong", "too many requests", "page doesn't exist", "page does not exist", "nicht gefunden",
     "introuvable", "no encontrada", "не найдена", "見つかりません",
 ];
-const CONSENT_WORDS: &[&str] = &["cookie", "consent", "your privacy", "datenschutz", "куки", "クッキー", "쿠키"];
+#[rustfmt::skip]
+const CONSENT_WORDS: &[&str] = &[
+    "cookie", "consent", "your privacy", "datenschutz", "куки", "クッキー", "쿠키", "ciastecz", "çerez", "eväste", "kakor", "süti",
+    "slapuk", "sīkdat", "küpsis", "бисквитк", "kolačić", "piškot", "informasjonskaps", "témoins", "คุกกี้", "تعريف الارتباط",
+    "עוגיות", "कुकी", "隐私", "隱私",
+];
+/// In class names and addresses, which stay English on most sites.
+const CONSENT_MARKS: &[&str] = &["cookie", "cookies", "consent", "cmp", "gdpr", "privacy", "tcf"];
+const POLICY_STEMS: &[&str] =
+    &["cookie", "priva", "prywat", "polic", "polit", "confiden", "datenschutz", "gdpr", "legal"];
+
 /// What stands between the agent and the content.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -56,13 +70,30 @@ impl Snapshot {
         barrier(self)
     }
 
-    /// `None` without a password field.
+    /// `None` without a field for a password or a code.
     pub fn is_password_filled(&self) -> Option<bool> {
-        let dom = &self.page.dom;
-        self.page
-            .controls(ROOT)
-            .find(|&node| dom.is(node, Key::Type, "password"))
-            .map(|field| dom.filled(field, Key::Value).is_some())
+        let (page, dom) = (&self.page, &self.page.dom);
+        let field = page.controls(ROOT).find(|&node| dom.is(node, Key::Type, "password") || self.takes_a_code(node));
+        field.map(|field| dom.filled(field, Key::Value).is_some())
+    }
+
+    pub fn is_for_signing_in(&self, id: NodeId) -> bool {
+        self.find(id).is_some_and(|node| {
+            self.page.dom.subtree(node).take(20).any(|part| self.page.is_secret(part) || self.takes_a_code(part))
+        })
+    }
+
+    /// A second factor: a secret that is no password or card, or a short field that says no more than "code".
+    fn takes_a_code(&self, node: Index) -> bool {
+        let (page, dom) = (&self.page, &self.page.dom);
+        let is_short = dom.is(node, Key::Inputmode, "numeric")
+            || dom.numbers(node, Key::Maxlength).is_some_and(|[most]| most <= 8.0);
+        page.is_control(node) && page.roles[node].is_field() && !dom.is(node, Key::Type, "password") && {
+            let name = self.name(node);
+            let is_payment =
+                names_a_card(&name) || dom.fact(node, Key::Autocomplete).is_some_and(|purpose| purpose.contains("cc-"));
+            !is_payment && (page.is_secret(node) || (is_short && says_only_code(&name)))
+        }
     }
 }
 
@@ -71,7 +102,7 @@ pub(crate) fn barrier(snapshot: &Snapshot) -> Option<Barrier> {
     if let Some(modal) = snapshot.layout.modal {
         if asks_to_log_in(snapshot, modal) {
             return Some(Barrier::Login);
-        } else if page.totals[modal].controls > 0 && mentions(&page.visible_text(modal, 600), CONSENT_WORDS) {
+        } else if asks_for_consent(page, modal) {
             return Some(Barrier::Consent);
         }
     }
@@ -101,9 +132,40 @@ pub(crate) fn barrier(snapshot: &Snapshot) -> Option<Barrier> {
         || (is_sparse && fields == 1 && titles.iter().any(|title| is_login_title(title)))
     {
         Some(Barrier::Login)
+    } else if mentions(dom.frames[0].url.split(['?', '#']).next().unwrap_or_default(), &["consent"])
+        && asks_for_consent(page, ROOT)
+    {
+        Some(Barrier::Consent)
     } else {
         titles.iter().any(states_error).then_some(Barrier::ErrorPage)
     }
+}
+
+/// A notice with a choice and nothing to type, which its make-up or else its words show to be about tracking.
+fn asks_for_consent(page: &Page, root: Index) -> bool {
+    let dom = &page.dom;
+    let has = |test: &dyn Fn(Index) -> bool| page.controls(root).any(test);
+    let has_address = |node, key, stems| dom.fact(node, key).is_some_and(|address| mentions(address, stems));
+    let is_marked = || {
+        let mut around = dom
+            .ancestors(root)
+            .take(3)
+            .filter(|&up| !matches!(dom.tag(up), Tag::Body | Tag::Html))
+            .chain(dom.subtree(root).take(40));
+        around.any(|node| dom.hinted(node, CONSENT_MARKS) || has_address(node, Key::Src, CONSENT_MARKS))
+    };
+    let is_in_a_closed_frame = !page.has_content(root) || page.totals[root].controls == 0;
+    let links_to_policy = || prose(page, root) >= 60 && has(&|link| has_address(link, Key::Href, POLICY_STEMS));
+    let has_fixed_switch = || {
+        has(&|node| page.roles[node].is_checkable() && state::of(page, node).disabled && state::is_checked(page, node))
+    };
+    let takes_text = has(&|node| matches!(page.roles[node], Role::Textbox | Role::Spinbutton));
+    !takes_text
+        && (is_marked()
+            || (!is_in_a_closed_frame
+                && (links_to_policy()
+                    || (has_fixed_switch() && prose(page, root) >= 100)
+                    || mentions(&page.visible_text(root, 600), CONSENT_WORDS))))
 }
 
 fn is_login_title(title: &str) -> bool {
@@ -113,13 +175,14 @@ fn is_login_title(title: &str) -> bool {
         .any(|start| title.starts_with(start))
 }
 
-/// One password among very few fields. Two are a sign-up or a change of password, and one in a header is an offer.
+/// A code alone, or one password among very few fields. Two are a sign-up or a change of password, and one in a header is an offer.
 fn asks_to_log_in(snapshot: &Snapshot, root: Index) -> bool {
     let (page, dom) = (&snapshot.page, &snapshot.page.dom);
     let is_in_chrome = |node| dom.ancestors(node).take(12).any(|up| page.roles[up].is_chrome());
     let fields: Vec<_> =
-        page.controls(root).filter(|&node| page.roles[node].is_field() && !is_in_chrome(node)).take(5).collect();
+        page.controls(root).filter(|&node| page.roles[node].is_field() && !is_in_chrome(node)).take(9).collect();
     let is_password =
         |&&node: &&Index| dom.is(node, Key::Type, "password") && !dom.is(node, Key::Autocomplete, "new-password");
-    fields.len() <= 3 && fields.iter().filter(is_password).count() == 1
+    (fields.len() <= 3 && fields.iter().filter(is_password).count() == 1)
+        || ((1..=8).contains(&fields.len()) && fields.iter().all(|&field| snapshot.takes_a_code(field)))
 }
