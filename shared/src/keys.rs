@@ -121,6 +121,59 @@ impl Chord {
         Ok(Self { key, code, key_code, modifiers })
     }
 
+    /// What a shortcut that was written for other systems is on a Mac.
+    pub fn on_a_mac(mut self) -> Self {
+        let Some(control) = self.modifiers.iter().position(|held| *held == Modifier::Control) else { return self };
+        let (key, modifier) = match self.key.as_str() {
+            _ if self.modifiers.contains(&Modifier::Meta) => return self,
+            "Home" => ("ArrowUp", Modifier::Meta),
+            "End" => ("ArrowDown", Modifier::Meta),
+            key @ ("ArrowLeft" | "ArrowRight" | "Backspace" | "Delete") => (key, Modifier::Alt),
+            key if key == "Enter"
+                || key.chars().all(|c| c.is_ascii_alphanumeric() || "/,".contains(c)) && key.len() == 1 =>
+            {
+                (key, Modifier::Meta)
+            }
+            _ => return self,
+        };
+        if let Some(named) = key_named(key).filter(|_| key != self.key) {
+            (self.key, self.code, self.key_code) = named;
+        }
+        self.modifiers[control] = modifier;
+        self
+    }
+
+    /// On a Mac, editing belongs to the menu bar and the text system, which the debugger's keys do not reach.
+    pub fn mac_command(&self) -> Option<String> {
+        let holds = |modifier| self.modifiers.contains(&modifier);
+        let command = match (holds(Modifier::Meta), holds(Modifier::Alt), self.key.to_lowercase().as_str()) {
+            (true, false, "a") => "selectAll",
+            (true, false, "z") => {
+                if holds(Modifier::Shift) {
+                    "redo"
+                } else {
+                    "undo"
+                }
+            }
+            (true, false, "y") => "redo",
+            (true, false, "c") => "copy",
+            (true, false, "x") => "cut",
+            (true, false, "v") => "paste",
+            (true, false, "backspace") => "deleteToBeginningOfLine",
+            (true, false, "arrowup") => "moveToBeginningOfDocument",
+            (true, false, "arrowdown") => "moveToEndOfDocument",
+            (true, false, "arrowleft") | (false, false, "home") => "moveToBeginningOfLine",
+            (true, false, "arrowright") | (false, false, "end") => "moveToEndOfLine",
+            (false, true, "arrowleft") => "moveWordLeft",
+            (false, true, "arrowright") => "moveWordRight",
+            (false, true, "backspace") => "deleteWordBackward",
+            (false, true, "delete") => "deleteWordForward",
+            _ => return None,
+        };
+        let selects = command.starts_with("move") && holds(Modifier::Shift);
+        Some([command, if selects { "AndModifySelection" } else { "" }].concat())
+    }
+
     /// What the key types, if anything.
     pub fn text(&self) -> Option<&str> {
         match self.key.as_str() {
@@ -239,6 +292,21 @@ pub enum Modifier {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn shortcuts_mean_the_same_on_a_mac() {
+        for (written, meant, command) in [
+            ("Control+a", "Meta+a", Some("selectAll")),
+            ("Control+Shift+z", "Meta+Shift+z", Some("redo")),
+            ("Control+Shift+End", "Meta+Shift+ArrowDown", Some("moveToEndOfDocumentAndModifySelection")),
+            ("Control+Backspace", "Alt+Backspace", Some("deleteWordBackward")),
+            ("Control+s", "Meta+s", None),
+            ("Control+Space", "Control+Space", None),
+        ] {
+            let chord = Chord::parse(written, &[]).unwrap().on_a_mac();
+            assert_eq!((&chord, chord.mac_command().as_deref()), (&Chord::parse(meant, &[]).unwrap(), command));
+        }
+    }
 
     fn parse(text: &str) -> Chord {
         Chord::parse(text, &[]).unwrap()

@@ -1,4 +1,4 @@
-//! The demo: a scratch browser with Tablane installed, and an agent that lists, reads and follows a link.
+//! The demo: a scratch browser with Tablane installed, and an agent that runs a script, lists, reads and follows a link.
 
 use std::env;
 use std::io::{self, IsTerminal};
@@ -43,7 +43,7 @@ fn main() {
     println!("The operator opens {url} and lets agents read the site:\n\n$ tablane allow {origin}");
     home.allow(&origin, false);
 
-    tour(&home, &url);
+    tour(&home, &url, browser, online);
 
     if window == Window::Desktop && io::stdin().is_terminal() {
         println!("\nPress Enter to close the browser.");
@@ -51,8 +51,10 @@ fn main() {
     }
 }
 
-fn tour(home: &Home, url: &Url) {
-    let agent = home.agent().text().args(&["--name", "demo"]).start();
+fn tour(home: &Home, url: &Url, browser: Browser, online: bool) {
+    let agent = home.agent().text().args(&["--name", "demo"]);
+    let agent =
+        if online { agent.env("TABLANE_BROWSER", browser.executable()) } else { agent.browser(browser) }.start();
     let show = |tool: &str, arguments: Value| {
         let (bold, plain) = if io::stdout().is_terminal() { ("\x1b[1m", "\x1b[0m") } else { ("", "") };
         println!("\n{bold}→ {tool} {arguments}{plain}");
@@ -61,7 +63,11 @@ fn tour(home: &Home, url: &Url) {
     // A model takes the ids from the text. This program takes them from a second server's JSON.
     let tab = home.agent().start().find_tab(url.as_str());
 
-    show("BrowserTabs", json!({}));
+    if let Some(link) = link_to_follow(&tab.read(json!({"urls": true})), url) {
+        let name = link["name"].as_str().unwrap_or_default().replace('\\', "\\\\").replace('\'', "\\'");
+        show("BrowserRun", json!({"script": format!("goto {url}\nclick link:'{name}' nth 1\ntext")}));
+    }
+    show("BrowserTabs", json!({"lane": "live"}));
     show("BrowserRead", json!({"tabId": tab.id}));
 
     let scene = tab.read(json!({"urls": true}));

@@ -33,7 +33,7 @@ fn each_browser_present_is_registered_and_uninstalling_leaves_only_the_grants() 
     written.iter().for_each(|file| assert_contains(&planned, file.to_str().unwrap()));
     assert!(settings.iter().all(|folder| written.contains(&folder.join("NativeMessagingHosts/tablane.json"))));
     for part in [
-        "Snap build of firefox",
+        ".mozilla/native-messaging-hosts",
         "Flatpak build of chromium",
         "Load unpacked",
         "Pin Tablane",
@@ -68,4 +68,47 @@ fn a_hand_edited_grants_file_is_read_and_a_newer_one_is_left_alone() {
     assert_contains(home.err(&["deny", "a.test"]), "version 2");
     assert_contains(home.err(&["deny", "https://a.test/inbox"]), "not a path");
     assert_contains(home.ok(&["completions", "bash"]), "--no-defer");
+}
+
+#[test]
+fn an_upgrade_reloads_the_extension_and_outlives_its_own_download() {
+    let (home, site) = (Home::new(), Site::start());
+    home.allow("127.0.0.1", false);
+    let profile = LiveBrowser::install(&home, Browser::Chromium);
+    let manifest = home.path().join("extension/chromium/manifest.json");
+    let current = format!("\"version\": \"{}\"", env!("CARGO_PKG_VERSION"));
+    fs::write(&manifest, fs::read_to_string(&manifest).unwrap().replace(&current, "\"version\": \"0.0.1\"")).unwrap();
+    // Only in developer mode, which loading it by hand takes, does Chromium bring an unpacked extension back.
+    fs::create_dir(profile.join("Default")).unwrap();
+    fs::write(profile.join("Default/Preferences"), r#"{"extensions": {"ui": {"developer_mode": true}}}"#).unwrap();
+    // The old extension meets no newer host before its files are new.
+    fs::remove_file(home.path().join("bin/tablane")).unwrap();
+    fs::write(home.path().join("bin/version"), "0.0.1").unwrap();
+    let _live = LiveBrowser::launch(&home, Browser::Chromium, &profile, LiveOptions::default());
+
+    let agent = home.agent().start();
+    let goto = json!({"lane": "live", "url": site.page("/", "Upgraded"), "read": "text"});
+    eventually(|| agent.call("BrowserGoto", goto.clone()).text.contains("Upgraded").then_some(()));
+    let copy = home.command(home.path().join("bin/tablane")).arg("skill").output().unwrap();
+    assert_contains(String::from_utf8(copy.stdout).unwrap(), "BrowserRun");
+}
+
+#[test]
+fn long_paths_a_replaced_binary_and_a_broken_sandbox_cost_no_wait() {
+    let (home, site) = (Home::with_prefix(&"long-".repeat(20)), Site::start());
+    let binary = home.work_dir().join("tablane");
+    assert!(home.command("cp").arg(tablane_tests::binary()).arg(&binary).status().unwrap().success());
+    let mut server = home.command(&binary);
+    server.args(["mcp", "--json"]);
+    let agent = Agent::spawn(&home, server, Era::Initialize);
+    fs::remove_file(binary).unwrap();
+    assert_eq!(agent.open(Lane::Automation, &site.page("/", "Running")).words(), "Running");
+
+    let broken = home.write("chromium", "#!/bin/sh\necho 'FATAL: No usable sandbox!' >&2; exit 5");
+    assert!(home.command("chmod").args(["+x", &broken]).status().unwrap().success());
+    let said = home.tablane(&["run", "goto about:blank"]).env("TABLANE_BROWSER", broken).output().unwrap().stdout;
+    ["user namespaces", "No usable sandbox!"]
+        .iter()
+        .for_each(|words| assert_contains(String::from_utf8_lossy(&said), words));
+    home.ok(&["close"]);
 }

@@ -30,6 +30,7 @@ mod protocol;
 mod reading;
 mod reading_facts;
 mod reading_limits;
+mod remote;
 mod saved_jobs;
 mod screenshots;
 mod scripts;

@@ -38,7 +38,7 @@ pub fn listening_ports(processes: &[(i32, String)]) -> Vec<String> {
 /// The id of the one bridge that runs in this home.
 pub fn bridge_of(home: &crate::Home) -> i32 {
     let is_bridge = |line: &str| {
-        line.starts_with(crate::binary().to_str().unwrap())
+        [crate::binary(), home.path()].iter().any(|start| line.starts_with(start.to_str().unwrap()))
             && (line.contains("chrome-extension:") || line.contains("tablane.json"))
     };
     crate::eventually(|| processes_naming(&home.path()).into_iter().find(|(_, line)| is_bridge(line))).0

@@ -6,8 +6,10 @@
 mod checks;
 mod dist;
 mod layers;
+mod packages;
 mod programs;
 mod setup;
+mod smoke;
 
 use anyhow::{Result, bail};
 use xshell::Shell;
@@ -22,7 +24,9 @@ Usage: cargo xtask COMMAND
   demo [URL]      Show an agent's calls and replies in a scratch browser
   yard            Start real apps on loopback, with tasks; see `yard --help`
   tables CORPUS   Generate the reader's tables of token costs and relative times
-  dist            Build the binary archive and the store packages
+  dist            Build the archive, and the packages for npm, MCP clients and the browsers' stores
+  smoke BINARY    Install a binary in an empty home, and run a script on each lane, on any system
+  wine            Build for Windows, and do the same under Wine with a Linux browser
   bench [CORPUS]  Measure a release build beside its peers; see `bench --help`";
 
 fn main() -> Result<()> {
@@ -37,6 +41,8 @@ fn main() -> Result<()> {
         ["tables", corpus] => programs::tables(sh, &caller_dir.join(corpus)),
         ["yard", ref args @ ..] => programs::yard(sh, args),
         ["dist"] => dist::run(sh),
+        ["smoke", binary] => smoke::native(sh, &caller_dir.join(binary)),
+        ["wine"] => smoke::under_wine(sh),
         ["e2e", ref filter @ ..] => checks::e2e(sh, filter),
         ["demo", ref args @ ..] => programs::demo(sh, args),
         ["bench", ref args @ ..] => programs::bench(sh, &caller_dir, args),

@@ -24,6 +24,9 @@ pub const OPENBOX: Package = Package("openbox", &["openbox"]);
 pub const XDOTOOL: Package = Package("xdotool", &["xdotool"]);
 pub const OPENSSL: Package = Package("openssl", &["openssl"]);
 pub const PYTHON: Package = Package("python3-venv", &["python3"]);
+pub const SSH: Package = Package("openssh-server", &["/usr/sbin/sshd"]);
+pub const MINGW: Package = Package("gcc-mingw-w64-x86-64", &["x86_64-w64-mingw32-gcc"]);
+pub const WINE: [Package; 2] = [Package("wine", &["wine"]), Package("wine64", &["wine"])];
 pub const XVFB: Package = Package("xvfb", &["Xvfb"]);
 pub const ZIP: Package = Package("zip", &["zip"]);
 
@@ -45,12 +48,16 @@ pub fn system_packages(sh: &Shell, packages: &[Package]) -> Result<()> {
 }
 
 pub fn wasm_target(sh: &Shell) -> Result<()> {
-    if sh.path_exists(cmd!(sh, "rustc --print target-libdir --target {WASM_TARGET}").read()?) {
+    rust_target(sh, WASM_TARGET)
+}
+
+pub fn rust_target(sh: &Shell, target: &str) -> Result<()> {
+    if sh.path_exists(cmd!(sh, "rustc --print target-libdir --target {target}").read()?) {
         return Ok(());
     }
-    step("Installing Rust's wasm target", || {
-        let added = cmd!(sh, "rustup target add {WASM_TARGET}").run();
-        added.with_context(|| format!("install Rust's standard library for {WASM_TARGET} and try again"))
+    step(&format!("Installing Rust's {target} target"), || {
+        let added = cmd!(sh, "rustup target add {target}").run();
+        added.with_context(|| format!("install Rust's standard library for {target} and try again"))
     })
 }
 

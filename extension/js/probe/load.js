@@ -34,12 +34,25 @@ function fieldsRestored() {
 
 const afterContentLoad = () => (contentLoad ??= parsed().then(fieldsRestored));
 
+/** Firefox tells of a hidden page's requests too late to wait for them. @param {string[]} urls */
+function haveCome(urls) {
+  return new Promise((resolve) => {
+    const check = () => urls.every((url) => performance.getEntriesByName(url).length > 0) && resolve(nextTask());
+    new PerformanceObserver(check).observe({ type: "resource", buffered: true });
+    addEventListener("load", resolve);
+    setTimeout(resolve, STREAMS_AFTER_MS);
+  });
+}
+
 async function contentLoaded() {
   await afterContentLoad();
   const links = /** @type {NodeListOf<HTMLLinkElement>} */ (document.querySelectorAll("link[rel=stylesheet]"));
   const lacksStyles = [...links].some((link) => !link.sheet);
   // Those from the browser's memory cause no request that the extension could see.
   const isAwaited = (/** @type {HTMLScriptElement} */ script) => script.async && script.src.startsWith(`${origin}/`);
-  const lacksScripts = document.readyState !== "complete" && [...document.scripts].some(isAwaited);
+  const own = [...[...document.scripts].filter(isAwaited).map(({ src }) => src), ...[...links].filter(({ sheet }) => !sheet).map(({ href }) => href)];
+  const late = document.readyState === "complete" ? [] : own.filter((url) => url.startsWith(`${origin}/`));
+  const lacksScripts = late.length > 0;
+  if (lacksScripts && document.hidden) await haveCome(late);
   return { ...describePage(), leaving: askPage("leaving") === true, lacksStyles, lacksScripts };
 }

@@ -4,14 +4,18 @@ use futures::StreamExt;
 use serde_json::json;
 
 use tablane_shared::wire::chunks::Joiner;
-use tablane_shared::wire::{AgentId, ExtensionHello, FromExtension, NATIVE_HOST_NAME, ToExtension, version_mismatch};
+use tablane_shared::wire::{
+    AgentId, ExtensionHello, FromExtension, ToExtension, is_newer, native_host_name, version_mismatch,
+};
 use wasm_bindgen_futures::spawn_local;
 
 use super::calls;
+use crate::browser::Store;
 use crate::browser::time::sleep;
 use crate::browser::{self, Incoming, Port};
 use crate::context::{agents, connection, grants, host, operator, run, running};
 use crate::tabs;
+use tablane_shared::ids::Lane;
 
 const RETURNS_WITHIN_MS: u32 = 120_000;
 const FIRST_RETRY_MS: u32 = 100;
@@ -45,7 +49,9 @@ pub async fn keep_connected() {
 
 /// Serves one connection, and gives the browser's reason for its end.
 async fn serve(hello: &ExtensionHello) -> Option<String> {
-    let port = match Port::to_native_host(NATIVE_HOST_NAME) {
+    // Only the automation lane's manifest asks for cookies.
+    let built_for = if browser::has("cookies") { Lane::Automation } else { Lane::Live };
+    let port = match Port::to_native_host(native_host_name(built_for)) {
         Ok(port) => port,
         Err(refusal) => return Some(refusal.0),
     };
@@ -77,6 +83,9 @@ fn handle(message: ToExtension, own_version: &str) {
             host::set_credentials(credentials);
             connection::welcomed(lane, client_id);
             run::note_witnesses();
+            if lane == Lane::Live && is_newer(&version, own_version) {
+                spawn_local(reload_once_for(version.clone()));
+            }
             let matches = version == own_version;
             operator::set_connection(if matches { Ok(()) } else { Err(version_mismatch(&version, own_version)) });
         }
@@ -94,6 +103,15 @@ fn handle(message: ToExtension, own_version: &str) {
         ToExtension::Verdict(id, verdict) => host::answered(id, verdict),
     }
     operator::refresh();
+}
+
+/// The newer host has written newer files. An extension that was installed from a package comes back as it was.
+async fn reload_once_for(version: String) {
+    if Store::Local.get::<String>("reloadedFor").await.as_ref() != Some(&version)
+        && browser::run("storage.local.set", json!([{ "reloadedFor": version }])).await.is_ok()
+    {
+        browser::send("runtime.reload", json!([]));
+    }
 }
 
 /// A command in a shell is an agent that leaves after each call, and the next may go on with its cursor or its changes.

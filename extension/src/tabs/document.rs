@@ -208,12 +208,20 @@ impl Tab {
             Some(top) if !urls::is_blank(&top.url) && !top.url.is_empty() => top,
             _ => self.first_page(call).await?,
         };
-        if let Some(site) = self.site_of(&top.url) {
+        if self.is_stray(&top.url) {
+            return Err(super::not_found());
+        } else if let Some(site) = self.site_of(&top.url) {
             access::require(call, &site, needed).await?;
         }
         call.note_site(&top.url);
         self.note_use();
         Ok(top)
+    }
+
+    /// macOS may hand the operator's links and Dock clicks to whichever copy of their browser runs.
+    pub fn is_stray(&self, url: &str) -> bool {
+        let may_get_strays = || browser::is_mac() || browser::is_headless_chromium();
+        !connection::is_live() && !self.state().is_agents_doing && !urls::is_blank(url) && may_get_strays()
     }
 
     /// The URL whose grant covers a page of this tab. A blank page that is nobody's needs none, and one whose owner is
@@ -231,7 +239,7 @@ impl Tab {
     /// Whether an agent may read this tab at that URL.
     pub async fn is_readable_at(&self, url: &str) -> bool {
         match self.site_of(url) {
-            Some(site) => access::permits(&site, Access::Read).await,
+            Some(site) => !self.is_stray(url) && access::permits(&site, Access::Read).await,
             None => true,
         }
     }

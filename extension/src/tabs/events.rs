@@ -42,6 +42,8 @@ pub fn listen() {
     on_navigation("webNavigation.onReferenceFragmentUpdated", moved_within_document);
     browser::listen("webNavigation.onCreatedNavigationTarget", json!([]), |event: TargetCreated| {
         secrets::share(event.source_tab_id, event.tab_id);
+        let is_agents_doing = known(event.source_tab_id).is_some_and(|source| source.state().is_agents_doing);
+        entry(event.tab_id).update(|state| state.is_agents_doing |= is_agents_doing);
         let Some(source) = known(event.source_tab_id) else { return };
         // Which frame of a page has opened it is not worth knowing: a frame's blank window is nobody's to read.
         let opener = source.state().top.as_ref().filter(|_| event.source_frame_id == 0).map(|top| top.url.clone());
@@ -188,6 +190,9 @@ fn navigate(tab: TabId, event: Event) {
 
 /// A new tab's first navigation may be announced after its request has begun.
 fn began(event: FrameEvent) {
+    if browser::is_mac() && entry(event.tab_id).is_stray(&event.url) {
+        wasm_bindgen_futures::spawn_local(super::opening::hand_back_if_stray(entry(event.tab_id), event.url.clone()));
+    }
     let early = entry(event.tab_id).update(|state| std::mem::take(&mut state.unannounced));
     navigate(event.tab_id, Event::Began { url: event.url });
     if early.first().is_some_and(|(_, first)| first.time_stamp >= event.time_stamp) {

@@ -72,6 +72,8 @@ pub struct TabState {
     pub dialogs: dialogs::Dialogs,
     pub debugger: Attachment,
     pub emulation: Emulation,
+    /// An agent or one of its pages has opened it, or sent it somewhere.
+    pub is_agents_doing: bool,
     pub person: person::Person,
     /// The tab that the page opened last.
     pub opened: Option<NewTab>,

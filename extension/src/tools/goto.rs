@@ -134,7 +134,7 @@ fn begin(call: &Call, tab: &Tab, url: &str) {
     tab.note_use();
     tab.update(|state| {
         state.navigation.ask(state.top.as_ref().map(|top| top.key.clone()), url);
-        state.expected_until = Some(Deadline::after(call.navigation_ms));
+        (state.expected_until, state.is_agents_doing) = (Some(Deadline::after(call.navigation_ms)), true);
     });
     call.sending();
 }

@@ -113,13 +113,9 @@ impl View {
         current.inspect(|_| self.always.set(deciding.iter().any(|grant| grant.during.is_none())));
         let wider = deciding.iter().find(|grant| grant.site != site).cloned();
         let is_barred = wider.as_ref().is_some_and(|wider| wider.access == Access::Deny);
-        // The buttons are drawn anew only when they look different, so their markup names what they rest on.
-        let basis = json!([grants, run]).to_string();
         let choice = |access: Option<Access>, label: &str| {
-            let (site, grants, run) = (site.clone(), grants.clone(), run.clone());
-            let decide = move |view: &Self| {
-                Decision::Edit(grants.edits_for(&site, access, run.clone().filter(|_| !view.always.get())))
-            };
+            let site = site.clone();
+            let decide = move |view: &Self| Decision::Settle { site: site.clone(), access, always: view.always.get() };
             let button = self
                 .button(format!("site {label}"), label, decide)
                 .with("aria-pressed", (current == access).to_string());

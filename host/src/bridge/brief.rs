@@ -16,6 +16,8 @@ pub struct Brief {
     /// Where `file:` URLs may lead.
     pub files: Folders,
     pub credentials: Vec<Credentials>,
+    /// The browser's executable.
+    pub program: std::path::PathBuf,
 }
 
 impl Brief {

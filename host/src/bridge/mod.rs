@@ -8,6 +8,7 @@ pub mod pdf;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::process::Stdio;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -237,7 +238,7 @@ impl Bridge {
         loop {
             let event = tokio::select! {
                 event = inbox.recv() => event.or(Some(Event::BrowserGone)),
-                () = tokio::time::sleep(CHECKS_EVERY), if !self.agents.is_empty() => None,
+                () = tokio::time::sleep(CHECKS_EVERY * if self.agents.is_empty() { 8 } else { 1 }) => None,
             };
             if !door.is_there() {
                 return;
@@ -267,6 +268,7 @@ impl Bridge {
                 Ok(_) => self.send_grants(),
                 Err(error) => self.report(format!("The grant was not saved: {error:#}")),
             },
+            FromExtension::Stray(url) => self.hand_back(&url),
             FromExtension::Pause(paused) => match pause::set(&self.home, paused) {
                 Ok(()) => self.is_paused = paused,
                 Err(error) => self.report(format!("The switch holds for this browser only: {error:#}")),
@@ -281,6 +283,18 @@ impl Bridge {
                     extension.send(ToExtension::Verdict(id, Verdict::Pdf(pdf::text_of(base64).await))).is_ok()
                 });
             }
+        }
+    }
+
+    /// Another copy of the app starts on the operator's own profile, or passes the URL to the one that has it.
+    fn hand_back(&self, url: &str) {
+        let program = Brief::read(self.private_folder.as_deref()).program;
+        if let Some(bundle) =
+            program.ancestors().find(|folder| folder.extension().is_some_and(|ending| ending == "app"))
+        {
+            let mut open = tokio::process::Command::new("/usr/bin/open");
+            open.arg("-na").arg(bundle).arg("--args").args(url.starts_with("http").then_some(url)).env_clear();
+            let _ = open.stdin(Stdio::null()).stdout(Stdio::null()).spawn();
         }
     }
 

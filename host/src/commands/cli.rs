@@ -11,6 +11,7 @@ use crate::commands::{call, check, doctor, login, sites};
 use crate::setup::Options;
 use crate::store::audit;
 use crate::system::home::Home;
+use crate::system::output::say;
 use crate::{bridge, install, mcp, shell};
 
 /// Lets an AI agent read and act in your own browser, or in a throw-away one.
@@ -90,17 +91,23 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Print the skill that teaches an agent these tools
+    Skill,
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
 
 pub async fn run() -> Result<ExitCode> {
     if bridge::is_started_by_a_browser() {
-        return bridge::run(Home::find()?).await.map(|()| ExitCode::SUCCESS);
+        return bridge::run(Home::of_bridge()?).await.map(|()| ExitCode::SUCCESS);
     }
     let (command, home) = (Cli::parse().command, Home::find()?);
     let succeeded = match command {
-        Command::Mcp { options, json } => mcp::serve(home, options, json).await.map(|()| true),
+        Command::Mcp { options, json } => {
+            install::refresh_if_older(&home).unwrap_or_else(|error| tracing::warn!("{error:#}"));
+            mcp::serve(home, options, json).await.map(|()| true)
+        }
+        Command::Skill => Ok(say!("{}", include_str!("../../../skills/tablane/SKILL.md").trim_end()).is_ok()),
         Command::Install(options) => install::install(&home, &options).map(|()| true),
         Command::Uninstall(options) => {
             if options.removes_all() {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use tablane_shared::ids::Lane;
-use tablane_shared::wire::NATIVE_HOST_NAME;
+use tablane_shared::wire::native_host_name;
 
 const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/extension_files.rs"));
 const EXTENSION_MANIFEST: &str = include_str!("../../../manifest/extension.toml");
@@ -66,8 +66,8 @@ impl Family {
     }
 
     /// Tells the browser to start `program` for our extension.
-    pub fn host_manifest(self, program: &Path) -> Value {
-        let mut manifest = json!({ "name": NATIVE_HOST_NAME, "path": program.to_string_lossy() });
+    pub fn host_manifest(self, program: &Path, lane: Lane) -> Value {
+        let mut manifest = json!({ "name": native_host_name(lane), "path": program.to_string_lossy() });
         merge(&mut manifest, self.own_part(&parsed(HOST_MANIFEST)));
         manifest
     }
@@ -79,8 +79,8 @@ impl Family {
     }
 }
 
-pub fn host_manifest_in(folder: &Path) -> PathBuf {
-    folder.join(format!("{NATIVE_HOST_NAME}.json"))
+pub fn host_manifest_in(folder: &Path, lane: Lane) -> PathBuf {
+    folder.join(format!("{}.json", native_host_name(lane)))
 }
 
 fn parsed(source: &str) -> Value {

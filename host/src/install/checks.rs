@@ -27,7 +27,7 @@ pub fn program_of(registration: &Registration) -> Result<PathBuf, String> {
     if which::which(&program).is_err() || program.is_relative() {
         return Err(fault(&format!("has a wrong path: {} is not a program", program.display())));
     }
-    let expected = family.host_manifest(&program);
+    let expected = family.host_manifest(&program, tablane_shared::ids::Lane::Live);
     let key = if *family == Family::Firefox { "allowed_extensions" } else { "allowed_origins" };
     if !manifest[key].as_array().is_some_and(|allowed| allowed.contains(&expected[key][0])) {
         return Err(fault(&format!("allows the wrong extension id: {} instead of {}", manifest[key], expected[key])));

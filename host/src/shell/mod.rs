@@ -107,11 +107,24 @@ pub async fn send(home: &Home, key: &str, order: &Order) -> Result<Printout> {
 
 fn start(home: &Home, key: &str) -> Result<std::process::Child> {
     variables::idle_time()?;
+    home::private_folder(home.data())?;
     let mut command = Command::new(variables::own_program()?);
     command
         .args([keeper::COMMAND, key])
         .current_dir(home.data())
         .envs(Home::chosen()?.map(|folder| (home::HOME_VARIABLE, folder)));
+    // Whoever reads this command's output would wait for the session to let go of it.
+    #[cfg(windows)]
+    {
+        use crate::system::platform::let_inherit;
+        const DETACHED_IN_A_GROUP_OF_ITS_OWN: u32 = 0x208;
+        let _ = (
+            let_inherit(&std::io::stdin(), false),
+            let_inherit(&std::io::stdout(), false),
+            let_inherit(&std::io::stderr(), false),
+        );
+        std::os::windows::process::CommandExt::creation_flags(&mut command, DETACHED_IN_A_GROUP_OF_ITS_OWN);
+    }
     Ok(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?)
 }
 

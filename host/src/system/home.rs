@@ -4,6 +4,7 @@ use std::fs::{DirBuilder, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use super::platform::Os;
 use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
 
@@ -13,21 +14,49 @@ pub const HOME_VARIABLE: &str = "TABLANE_HOME";
 pub struct Home {
     settings: PathBuf,
     data: PathBuf,
+    /// Where the sockets are. A socket's path ends at 104 bytes on macOS.
+    runtime: PathBuf,
 }
+
+/// Beside an installed binary, it says that the folder above is the home that was chosen.
+pub const OWN_HOME_MARK: &str = "own-home";
 
 impl Home {
     pub fn find() -> Result<Self> {
-        if let Some(folder) = Self::chosen()? {
-            return Ok(Self { settings: folder.clone(), data: folder });
+        match Self::chosen()? {
+            Some(folder) => Ok(Self::in_one(folder)),
+            None => user_folders().map(|user| Self::usual(Os::CURRENT, user.home_dir(), user.data_local_dir())),
         }
-        let user = user_folders()?;
-        // MCP clients start servers without the XDG variables, so a path that depended on them would differ between
-        // the browser's side and the agent's.
-        let (settings, data) = match cfg!(any(target_os = "macos", windows)) {
-            true => (user.data_local_dir().to_owned(), user.data_local_dir().to_owned()),
-            false => (user.home_dir().join(".config"), user.home_dir().join(".local/share")),
-        };
-        Ok(Self { settings: settings.join("tablane"), data: data.join("tablane") })
+    }
+
+    /// A browser passes its own environment to the host, which says nothing of where that was installed.
+    pub fn of_bridge() -> Result<Self> {
+        let program = std::env::current_exe()?;
+        match program.ancestors().nth(2).filter(|folder| folder.join("bin").join(OWN_HOME_MARK).exists()) {
+            Some(folder) => Ok(Self::in_one(folder.to_owned())),
+            None => Self::find(),
+        }
+    }
+
+    fn in_one(folder: PathBuf) -> Self {
+        Self { settings: folder.clone(), data: folder.clone(), runtime: folder }
+    }
+
+    /// MCP clients start servers without the XDG variables, so a path that depended on them would differ between the
+    /// browser's side and the agent's.
+    fn usual(os: Os, user: &Path, local_data: &Path) -> Self {
+        match os {
+            Os::Linux => {
+                Self { settings: user.join(".config/tablane"), ..Self::in_one(user.join(".local/share/tablane")) }
+            }
+            Os::Mac => Self { runtime: user.join(".tablane"), ..Self::in_one(local_data.join("tablane")) },
+            Os::Windows => Self::in_one(local_data.join("tablane")),
+        }
+    }
+
+    /// The copy of the binary that browsers and agents start.
+    pub fn program(&self) -> PathBuf {
+        self.data.join("bin").join(format!("tablane{}", std::env::consts::EXE_SUFFIX))
     }
 
     /// The folder that `TABLANE_HOME` names.
@@ -48,12 +77,12 @@ impl Home {
     }
 
     pub fn sockets(&self) -> PathBuf {
-        self.data.join("run")
+        self.runtime.join("run")
     }
 
     /// The sockets of the shell's sessions.
     pub fn sessions(&self) -> PathBuf {
-        self.data.join("shell")
+        self.runtime.join("shell")
     }
 
     pub fn profiles(&self) -> PathBuf {
@@ -143,5 +172,25 @@ pub fn read_if_there(path: &Path) -> io::Result<Option<String>> {
     match std::fs::read_to_string(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         read => read.map(Some),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_system_has_its_folders_and_short_sockets() {
+        let user = Path::new("/Users/a-name-of-thirty-two-characters");
+        for (os, grants, sockets) in [
+            (Os::Linux, ".config/tablane/grants.toml", ".local/share/tablane/run"),
+            (Os::Mac, "Data/tablane/grants.toml", ".tablane/run"),
+            (Os::Windows, "Data/tablane/grants.toml", "Data/tablane/run"),
+        ] {
+            let home = Home::usual(os, user, &user.join("Data"));
+            assert_eq!((home.grants(), home.sockets()), (user.join(grants), user.join(sockets)));
+        }
+        let socket = Home::usual(Os::Mac, user, user).sockets().join(format!("{}.sock", uuid::Uuid::nil()));
+        assert!(socket.as_os_str().len() < 104);
     }
 }

@@ -3,6 +3,7 @@
 pub mod home;
 pub mod locks;
 pub mod output;
+pub mod platform;
 pub mod signals;
 pub mod socket;
 pub mod variables;

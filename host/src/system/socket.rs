@@ -1,4 +1,6 @@
-//! The owner-only socket between an agent and a bridge: a Unix socket, or on Windows a named pipe with a marker file.
+//! The owner-only socket between an agent and a bridge: a Unix socket, or on Windows a named pipe.
+//!
+//! Where the socket cannot be at its path, a file there holds its address.
 
 use std::io;
 use std::marker::PhantomData;
@@ -17,20 +19,28 @@ use tokio_util::codec::{FramedRead, FramedWrite, LengthDelimitedCodec};
 
 const EXTENSION: &str = "sock";
 
-/// The name that the system knows a socket by, and what must stay open for that name to hold.
-fn address(path: &Path) -> io::Result<(PathBuf, Option<std::fs::File>)> {
-    let name = path.file_name().unwrap_or_default();
-    // A socket's path ends at 108 bytes, so a long one goes by way of its open folder.
-    #[cfg(target_os = "linux")]
-    if let Some(folder) = path.parent().filter(|_| path.as_os_str().len() > 100) {
-        let folder = std::fs::File::open(folder)?;
-        return Ok((
-            Path::new(&format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&folder))).join(name),
-            Some(folder),
-        ));
-    }
-    let pipe = || format!(r"\\.\pipe\tablane-{}", Path::new(name).with_extension("").display()).into();
-    Ok((if cfg!(windows) { pipe() } else { path.to_owned() }, None))
+/// With its closing zero, on macOS.
+const LONGEST_PATH: usize = 104;
+
+#[cfg(unix)]
+fn address_elsewhere() -> io::Result<PathBuf> {
+    let folder = PathBuf::from(format!("/tmp/tablane.{}", rustix::process::geteuid().as_raw()));
+    super::home::private_folder(&folder).map_err(io::Error::other)?;
+    Ok(folder.join(uuid::Uuid::new_v4().to_string()))
+}
+
+/// Nobody else can know the name, and so take it first.
+#[cfg(windows)]
+fn address_elsewhere() -> io::Result<PathBuf> {
+    Ok(format!(r"\\.\pipe\tablane-{}", uuid::Uuid::new_v4()).into())
+}
+
+fn address_of(path: &Path) -> PathBuf {
+    path.is_file().then(|| std::fs::read_to_string(path).ok()).flatten().map_or(path.to_owned(), PathBuf::from)
+}
+
+fn remove(path: &Path) {
+    let _ = (cfg!(unix).then(|| std::fs::remove_file(address_of(path))), std::fs::remove_file(path));
 }
 
 /// Listens until dropped.
@@ -43,13 +53,25 @@ impl Door {
     pub fn open(folder: &Path, name: &str) -> io::Result<Self> {
         // It gets its real name only once it listens, or another process would sweep it away as dead.
         let (unready, path) = (folder.join(name).with_extension("new"), path_of(folder, name));
-        let (address, _folder) = address(&unready)?;
-        let listener =
-            ListenerOptions::new().name(address.to_fs_name::<GenericFilePath>()?).reclaim_name(false).create_tokio()?;
+        let _ = std::fs::remove_file(&unready);
+        let address =
+            if cfg!(unix) && path.as_os_str().len() < LONGEST_PATH { unready.clone() } else { address_elsewhere()? };
+        let options =
+            ListenerOptions::new().name(address.as_path().to_fs_name::<GenericFilePath>()?).reclaim_name(false);
+        // By default everyone may read a pipe.
+        #[cfg(windows)]
+        let options = interprocess::os::windows::local_socket::ListenerOptionsExt::security_descriptor(
+            options,
+            interprocess::os::windows::security_descriptor::SecurityDescriptor::deserialize(widestring::u16cstr!(
+                "D:P(A;;GA;;;OW)"
+            ))?,
+        );
+        let listener = options.create_tokio()?;
         #[cfg(unix)]
-        std::fs::set_permissions(&unready, std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
-        #[cfg(not(unix))]
-        std::fs::write(&unready, "")?;
+        std::fs::set_permissions(&address, std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
+        if address != unready {
+            std::fs::write(&unready, address.as_os_str().as_encoded_bytes())?;
+        }
         std::fs::rename(unready, &path)?;
         Ok(Self { listener, path })
     }
@@ -65,7 +87,7 @@ impl Door {
 
 impl Drop for Door {
     fn drop(&mut self) {
-        let _ = std::fs::remove_file(&self.path);
+        remove(&self.path);
     }
 }
 
@@ -80,10 +102,12 @@ pub fn all_in(folder: &Path) -> Vec<PathBuf> {
 
 /// `None` if the bridge has gone, in which case its socket is swept away.
 pub async fn connect<I, O>(path: &Path) -> io::Result<Option<(Receiver<I>, Sender<O>)>> {
-    let (address, _folder) = address(path)?;
-    match Stream::connect(address.to_fs_name::<GenericFilePath>()?).await {
+    if !path.exists() {
+        return Ok(None);
+    }
+    match Stream::connect(address_of(path).to_fs_name::<GenericFilePath>()?).await {
         Err(error) if matches!(error.kind(), io::ErrorKind::ConnectionRefused | io::ErrorKind::NotFound) => {
-            let _ = std::fs::remove_file(path);
+            remove(path);
             Ok(None)
         }
         connected => connected.map(|stream| Some(halves(stream))),

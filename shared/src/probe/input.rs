@@ -230,9 +230,9 @@ impl KeyInit {
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct PlayedKey {
-    init: KeyInit,
-    char_code: Option<u32>,
-    effect: Option<KeyEffect>,
+    pub init: KeyInit,
+    pub char_code: Option<u32>,
+    pub effect: Option<KeyEffect>,
 }
 
 impl PlayedKey {

@@ -15,7 +15,15 @@ use crate::ids::{ClientId, Lane, TabId};
 use crate::pagemap::MapOptions;
 use crate::pdf::Pdf;
 
-pub const NATIVE_HOST_NAME: &str = "tablane";
+/// Each lane has a host of its own, as some browsers look for all of them in one place.
+pub fn native_host_name(lane: Lane) -> &'static str {
+    if lane == Lane::Live { "tablane" } else { "tablane.automation" }
+}
+
+pub fn is_newer(version: &str, than: &str) -> bool {
+    let numbers = |version: &str| version.split('.').map(|part| part.trim().parse().unwrap_or(0)).collect::<Vec<u32>>();
+    numbers(version) > numbers(than)
+}
 
 /// One agent's connection to one bridge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -126,10 +134,17 @@ pub struct Browser {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum FromExtension {
     Hello(ExtensionHello),
-    Reply { agent: AgentId, id: CallId, origin: Option<String>, result: ToolResult<Box<RawValue>> },
+    Reply {
+        agent: AgentId,
+        id: CallId,
+        origin: Option<String>,
+        result: ToolResult<Box<RawValue>>,
+    },
     EditGrants(GrantEdit),
     Ask(u32, Question),
     Pause(bool),
+    /// The system has handed the automation browser a URL that was meant for the operator's.
+    Stray(String),
 }
 
 /// What only the host can tell the extension.

@@ -66,6 +66,8 @@ pub async fn type_text(stage: &Stage<'_>, node: Option<NodeId>, text: &str) -> T
 }
 
 async fn press_on(stage: &Stage<'_>, subject: &Subject, chord: &Chord) -> ToolResult<Sent> {
+    let (written, is_mac) = (chord, crate::browser::is_mac());
+    let chord = &if is_mac { chord.clone().on_a_mac() } else { chord.clone() };
     if chord.key == "Enter"
         && let Some(link) = subject.frame.probe.call(ReadLink { handle: subject.handle }).await?
     {
@@ -74,7 +76,11 @@ async fn press_on(stage: &Stage<'_>, subject: &Subject, chord: &Chord) -> ToolRe
     let input = async {
         let Some(debugger) = stage.debugger() else {
             let focus = subject.frame.probe.call(DescribeFocus {}).await?;
-            return subject.frame.probe.run(PlayKey { key: PlayedKey::of(chord, &focus) }).await;
+            return subject
+                .frame
+                .probe
+                .run(PlayKey { key: PlayedKey { effect: written.effect_on(&focus), ..PlayedKey::of(chord, &focus) } })
+                .await;
         };
         let key = |kind: &str| {
             let modifiers = HeldKeys::of(&chord.modifiers).bits();
@@ -82,15 +88,16 @@ async fn press_on(stage: &Stage<'_>, subject: &Subject, chord: &Chord) -> ToolRe
         };
         let mut down = key(if chord.text().is_some() { "keyDown" } else { "rawKeyDown" });
         down["text"] = json!(chord.text().unwrap_or_default());
-        // On macOS the editing shortcuts belong to the menu bar, which the debugger's keys do not reach.
-        down["commands"] = json!(chord.is_command("a").then_some("selectAll").as_slice());
+        down["commands"] = json!(
+            chord.mac_command().filter(|_| is_mac).or(chord.is_command("a").then(|| "selectAll".to_owned())).as_slice()
+        );
         guard::dispatch(stage, debugger, "Input.dispatchKeyEvent", [down, key("keyUp")].into_iter()).await
     };
     let expectations = stage.expectations.borrow().clone();
     let was_trusted = stage.debugger().is_some();
     let delivered = guard::guarded(stage, subject, "keydown", 1, input).await?;
     if !delivered && was_trusted && stage.debugger().is_none() {
-        return Box::pin(press_on(stage, subject, chord)).await;
+        return Box::pin(press_on(stage, subject, written)).await;
     }
     if chord.key == "Tab" {
         stage.expectations.replace(expectations);

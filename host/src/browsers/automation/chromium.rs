@@ -13,6 +13,8 @@ use super::Settings;
 use super::process::Scratch;
 use crate::install::bundle::Family;
 use crate::system::home;
+#[cfg(unix)]
+use crate::system::platform::Os;
 
 const FLAGS: &[&str] = &[
     "--remote-debugging-pipe",
@@ -44,7 +46,8 @@ const FLAGS: &[&str] = &[
     "--disable-hang-monitor",
     "--disable-prompt-on-repost",
     concat!(
-        "--disable-features=Translate,OptimizationHints,MediaRouter,HttpsUpgrades,AutofillServerCommunication,",
+        // A killed Chrome on macOS would leave a clone of its whole bundle behind.
+        "--disable-features=MacAppCodeSignClone,Translate,OptimizationHints,MediaRouter,HttpsUpgrades,AutofillServerCommunication,",
         // Parts of the window that nobody uses, which run as pages of their own.
         "WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,WebUIReloadButton,PreloadTopChromeWebUI,LensOverlay,",
         // Building a new frame for each page, and keeping the old one, is a tenth of a load.
@@ -53,7 +56,6 @@ const FLAGS: &[&str] = &[
 ];
 
 pub fn prepare(command: &mut Command, scratch: &Scratch, profile: &Path, settings: &Settings) -> Result<Pipe> {
-    scratch.register_host(Family::Chromium, &profile.join("NativeMessagingHosts"))?;
     Family::Chromium.write_extension(Lane::Automation, &scratch.at("extension"))?;
     // Only a browser that would restore its tabs keeps session cookies when its last window closes. It finds none.
     let keeps_session = settings.launch.profile.is_some() || settings.launch.storage_state.is_some();
@@ -75,10 +77,20 @@ pub fn prepare(command: &mut Command, scratch: &Scratch, profile: &Path, setting
         format!("--proxy-server={}://{}", proxy.scheme(), &proxy[Position::BeforeHost..Position::AfterPort])
     };
     command.args(settings.launch.proxy()?.map(server));
-    // Chromium's sandbox does not start as root.
     #[cfg(unix)]
-    command.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
+    {
+        let shared_bytes =
+            rustix::fs::statvfs("/dev/shm").map_or(0, |room| room.f_blocks.saturating_mul(room.f_frsize));
+        command.args(flags_for(Os::CURRENT, rustix::process::geteuid().is_root(), shared_bytes));
+    }
     Pipe::attach_to(command)
+}
+
+/// Chromium's sandbox does not start as root, and its tabs crash in a container's 64 MiB of shared memory.
+#[cfg(unix)]
+fn flags_for(os: Os, is_root: bool, shared_bytes: u64) -> Vec<&'static str> {
+    let flags = [(is_root, "--no-sandbox"), (shared_bytes < 512 << 20, "--disable-dev-shm-usage")];
+    flags.into_iter().filter(|(is_needed, _)| *is_needed && os == Os::Linux).map(|(_, flag)| flag).collect()
 }
 
 impl Pipe {
@@ -92,6 +104,12 @@ impl Pipe {
 
     /// A private context. Its first tab starts a background of its own there.
     pub async fn new_context(&mut self, settings: &Settings) -> Result<String> {
+        let product = self.call("Browser.getVersion", json!({})).await?["product"].take();
+        let major = product.as_str().and_then(|product| product.split(['/', '.']).nth(1)?.parse::<u32>().ok());
+        anyhow::ensure!(
+            major.is_none_or(|major| major >= 146),
+            "isolated tabs need Chrome 146 or later, and this is {product}"
+        );
         let created = self.call("Target.createBrowserContext", json!({})).await?;
         let context = created["browserContextId"].as_str().context("the browser named no context")?;
         let downloads =
@@ -103,5 +121,17 @@ impl Pipe {
 
     pub async fn dispose_context(&mut self, context: &str) -> Result<()> {
         self.call("Target.disposeBrowserContext", json!({ "browserContextId": context })).await.map(drop)
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_linux_needs_flags_and_only_as_root_or_in_a_container() {
+        assert_eq!(flags_for(Os::Linux, false, 8 << 30), [""; 0]);
+        assert_eq!(flags_for(Os::Linux, true, 64 << 20), ["--no-sandbox", "--disable-dev-shm-usage"]);
+        assert_eq!(flags_for(Os::Mac, true, 0), [""; 0]);
     }
 }

@@ -13,22 +13,21 @@ use tokio::process::Command;
 
 use super::Settings;
 use super::process::Scratch;
-use crate::install::browsers::FIREFOX_HOSTS;
 use crate::install::bundle::Family;
 use crate::system::home;
+use crate::system::platform::Os;
 
 /// The host name of the add-on's own pages, which Firefox would otherwise draw at random.
 const ADD_ON_HOST: &str = "7ab1a9e0-0000-4000-8000-000000000001";
 
 pub fn prepare(command: &mut Command, scratch: &Scratch, settings: &Settings) -> Result<()> {
-    ensure!(cfg!(unix), "the automation lane does not run on this system yet; the live lane does");
     let launch = &settings.launch;
     ensure!(
         launch.profile.is_none() && launch.storage_state.is_none() && launch.ca_cert.is_empty(),
         "--profile, --storage-state and --ca-cert need Chrome, Chromium or Edge as the automation browser"
     );
     let _ = home::private_folder(&settings.home.downloads());
-    let add_on = &Family::Firefox.host_manifest(&scratch.at(""))["allowed_extensions"][0];
+    let add_on = &Family::Firefox.host_manifest(&scratch.at(""), Lane::Automation)["allowed_extensions"][0];
     // Marionette turns off updates, telemetry and first-run pages by itself.
     let mut preferences = json!({
         "pdfjs.disabled": false,
@@ -67,12 +66,15 @@ pub fn prepare(command: &mut Command, scratch: &Scratch, settings: &Settings) ->
     }
     let line = |(name, value): (&String, &Value)| format!("user_pref({}, {value});\n", json!(name));
     scratch.write("profile/user.js", preferences.as_object().into_iter().flatten().map(line).collect::<String>())?;
-    // Firefox looks for native hosts in the home folder only.
-    scratch.register_host(Family::Firefox, FIREFOX_HOSTS.as_ref())?;
-    if std::env::var_os("XAUTHORITY").is_none() {
-        command.envs(home::user_folders().map(|user| ("XAUTHORITY", user.home_dir().join(".Xauthority"))));
+    if Os::CURRENT == Os::Linux {
+        if std::env::var_os("XAUTHORITY").is_none() {
+            command.envs(home::user_folders().map(|user| ("XAUTHORITY", user.home_dir().join(".Xauthority"))));
+        }
+        command.env("HOME", scratch.at(""));
     }
-    command.env("HOME", scratch.at("")).env("MOZ_HEADLESS_WIDTH", "1280").env("MOZ_HEADLESS_HEIGHT", "810");
+    // Otherwise the program that is started only starts another.
+    command.args((Os::CURRENT == Os::Windows).then_some("--wait-for-browser"));
+    command.env("MOZ_HEADLESS_WIDTH", "1280").env("MOZ_HEADLESS_HEIGHT", "810");
     command
         .args((!launch.headed).then_some("--headless"))
         .args(["--marionette", "--no-remote", "--profile"])

@@ -11,6 +11,9 @@ pub struct Pipe {
     last_id: u64,
     /// What has come of the next message, which outlasts a wait that was given up.
     unfinished: Vec<u8>,
+    /// They must be open when the browser starts.
+    #[cfg(windows)]
+    _its_ends: [std::os::windows::io::OwnedHandle; 2],
 }
 
 impl Pipe {
@@ -32,9 +35,23 @@ impl Pipe {
         })
     }
 
-    #[cfg(not(unix))]
-    pub fn attach_to(_: &mut Command) -> Result<Self> {
-        bail!("on this system the automation lane cannot drive Chromium")
+    #[cfg(windows)]
+    pub fn attach_to(command: &mut Command) -> Result<Self> {
+        use std::os::windows::io::{AsRawHandle, OwnedHandle};
+
+        let ((its_input, output), (input, its_output)) = (std::io::pipe()?, std::io::pipe()?);
+        let its_ends = [OwnedHandle::from(its_input), OwnedHandle::from(its_output)];
+        its_ends.iter().try_for_each(|end| crate::system::platform::let_inherit(end, true))?;
+        let [reads, writes] = its_ends.each_ref().map(|end| end.as_raw_handle() as usize);
+        command.arg(format!("--remote-debugging-io-pipes={reads},{writes}"));
+        let file = |end: OwnedHandle| Box::new(tokio::fs::File::from_std(end.into()));
+        Ok(Self {
+            input: BufReader::new(file(input.into())),
+            output: file(output.into()),
+            last_id: 0,
+            unfinished: Vec::new(),
+            _its_ends: its_ends,
+        })
     }
 
     pub async fn call(&mut self, method: &str, params: Value) -> Result<Value> {
@@ -75,6 +92,7 @@ impl Pipe {
         self.last_id += 1;
         let message = json!({ "id": self.last_id, "sessionId": session, "method": method, "params": params });
         self.output.write_all(format!("{}\0", tablane_shared::json::to_data(&message)).as_bytes()).await?;
+        self.output.flush().await?;
         Ok(self.last_id)
     }
 

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 
@@ -10,11 +11,13 @@ use tempfile::TempDir;
 use tokio::process::{Child, Command};
 
 use super::Settings;
-use crate::install::bundle::{Family, host_manifest_in};
+
 use crate::system::{home, variables};
 
 const PREFIX: &str = "tablane-";
 const LOCK: &str = "in-use";
+const NO_SANDBOX: &str = "its sandbox cannot start here. Allow unprivileged user namespaces (in Docker, by a seccomp profile), \
+    install the browser's sandbox package, or name Firefox in TABLANE_BROWSER. ";
 
 pub struct Scratch {
     _lock: File,
@@ -24,7 +27,7 @@ pub struct Scratch {
 impl Scratch {
     pub fn new() -> Result<Self> {
         sweep();
-        let folder = tempfile::Builder::new().prefix(PREFIX).tempdir()?;
+        let folder = tempfile::Builder::new().prefix(PREFIX).tempdir_in(short_temp_dir())?;
         home::require_own(folder.path())?;
         // The lock is taken before it has the name that a sweep looks for.
         let lock = File::create(folder.path().join("new"))?;
@@ -48,11 +51,6 @@ impl Scratch {
         Ok(path)
     }
 
-    /// Has the browser start this very program as its bridge.
-    pub fn register_host(&self, family: Family, folder: &Path) -> Result<()> {
-        self.write(host_manifest_in(folder), family.host_manifest(&variables::own_program()?).to_string()).map(drop)
-    }
-
     /// The bridge inherits this environment from the browser.
     pub fn command(&self, program: &Path, settings: &Settings) -> Result<Command> {
         let log = File::create(self.at("browser.log"))?;
@@ -66,14 +64,22 @@ impl Scratch {
 
     pub fn last_words(&self, program: &Path) -> String {
         let log = String::from_utf8_lossy(&fs::read(self.at("browser.log")).unwrap_or_default()).into_owned();
-        let last: Vec<&str> = log.lines().rev().take(3).collect();
-        format!("{} (its last output: {last:?})", program.display())
+        let lacks_sandbox =
+            ["No usable sandbox", "SUID sandbox", "new namespace"].iter().any(|words| log.contains(words));
+        let is_routine = |line: &&str| line.trim().is_empty() || line.starts_with('#') || line.contains("dbus");
+        let last: Vec<&str> = log.lines().rev().filter(|line| !is_routine(line)).take(3).collect();
+        format!("{}{} (its last output: {last:?})", if lacks_sandbox { NO_SANDBOX } else { "" }, program.display())
     }
+}
+
+/// The browser's own sockets go there too, and macOS gives each user a folder with a long name.
+fn short_temp_dir() -> PathBuf {
+    Some(std::env::temp_dir()).filter(|folder| cfg!(windows) || folder.as_os_str().len() <= 36).unwrap_or("/tmp".into())
 }
 
 /// Removes the folders of servers that were killed with no chance to clean up.
 fn sweep() {
-    let entries = fs::read_dir(std::env::temp_dir()).into_iter().flatten().flatten();
+    let entries = fs::read_dir(short_temp_dir()).into_iter().flatten().flatten();
     for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX)) {
         let is_abandoned = || File::open(entry.path().join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok());
         if entry.file_type().is_ok_and(|kind| kind.is_dir())
@@ -89,6 +95,9 @@ pub struct Process {
     browser: Child,
     #[cfg(unix)]
     watchdog: std::process::Child,
+    /// Ends all of the browser's processes when it closes, however this process ends.
+    #[cfg(windows)]
+    _job: win32job::Job,
 }
 
 impl Process {
@@ -109,13 +118,17 @@ impl Process {
         Ok(Self { browser, watchdog })
     }
 
-    #[cfg(not(unix))]
+    #[cfg(windows)]
     pub fn spawn(mut command: Command, _: &Scratch) -> Result<Self> {
-        Ok(Self { browser: command.kill_on_drop(true).spawn()? })
+        let job = win32job::Job::create_with_limit_info(win32job::ExtendedLimitInfo::new().limit_kill_on_job_close())?;
+        let browser = command.kill_on_drop(true).spawn()?;
+        browser.raw_handle().map_or(Ok(()), |handle| job.assign_process(handle as isize))?;
+        Ok(Self { browser, _job: job })
     }
 
-    pub async fn unless_it_exits<T>(&mut self, work: impl Future<Output = Result<T>>) -> Result<T> {
+    pub async fn unless_it_exits<T>(&mut self, within: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
         tokio::select! {
+            () = tokio::time::sleep(within) => bail!("it gave no answer in {} s", within.as_secs()),
             outcome = work => outcome,
             status = self.browser.wait() => bail!("it ended with {}", status?),
         }

@@ -14,8 +14,15 @@ use super::profile::{Profile, StorageState};
 use super::{Settings, chromium, find, firefox};
 use crate::bridge::brief::Brief;
 use crate::browsers::link::Link;
+use crate::install::browsers::Account;
 use crate::install::bundle::Family;
-use crate::system::socket;
+use crate::install::{Changes, Registration};
+use crate::system::platform::Os;
+use crate::system::{socket, variables};
+use tablane_shared::ids::Lane;
+
+const STARTS_WITHIN: Duration = Duration::from_secs(25);
+const CONNECTS_WITHIN: Duration = Duration::from_secs(12);
 
 /// Fields are dropped in order: the browser ends before its profile goes.
 pub struct Running {
@@ -28,14 +35,20 @@ pub struct Running {
 
 impl Running {
     pub async fn start(settings: &Settings, brief: &Brief) -> Result<(Self, Arc<Link>)> {
-        let (family, program) = find::browser(settings.program.as_deref()).await?;
+        let account = Account::current()?;
+        let (browser, program) = find::browser(settings.program.as_deref(), &account).await?;
         let take = |name: &String| Profile::take(&settings.home, name, settings.agent.get());
         let profile = settings.launch.profile.as_ref().map(take).transpose()?;
         let scratch = Scratch::new()?;
-        brief.write(&scratch.sockets())?;
+        Brief { program: program.clone(), ..brief.clone() }.write(&scratch.sockets())?;
         let mut command = scratch.command(&program, settings)?;
         let folder = profile.as_ref().map_or(scratch.at("profile"), Profile::browser_folder);
-        let mut pipe = match family {
+        // On Linux, Firefox is given a home folder of its own to look for hosts in.
+        let has_own_home = (account.os, browser.family) == (Os::Linux, Family::Firefox);
+        let account = Account { home: if has_own_home { scratch.at("") } else { account.home }, ..account };
+        let registration = Registration::of(browser, &account, Some(&folder), Lane::Automation, &settings.home);
+        registration.make(&Changes { dry_run: false }, &variables::own_program()?, Lane::Automation)?;
+        let mut pipe = match browser.family {
             Family::Chromium => Some(chromium::prepare(&mut command, &scratch, &folder, settings)?),
             Family::Firefox => firefox::prepare(&mut command, &scratch, settings).map(|()| None)?,
         };
@@ -51,7 +64,7 @@ impl Running {
             }
             pipe.install(&scratch, settings).await
         };
-        process.unless_it_exits(installing).await.with_context(|| scratch.last_words(&program))?;
+        process.unless_it_exits(STARTS_WITHIN, installing).await.with_context(|| scratch.last_words(&program))?;
         let mut running = Self { pipe, process, scratch, profile, sockets_seen: HashSet::new() };
         let link =
             running.next_link(settings.agent.get()).await.with_context(|| running.scratch.last_words(&program))?;
@@ -72,11 +85,13 @@ impl Running {
                 tokio::time::sleep(Duration::from_millis(3)).await;
             }
         };
-        self.process.unless_it_exits(connecting).await
+        let advice = "the extension was loaded, but started no host; a policy or a sandbox may forbid native messaging";
+        self.process.unless_it_exits(CONNECTS_WITHIN, connecting).await.context(advice)
     }
 
     pub fn brief(&self, brief: &Brief) -> Result<()> {
-        brief.write(&self.scratch.sockets())
+        let folder = self.scratch.sockets();
+        Brief { program: Brief::read(Some(&folder)).program, ..brief.clone() }.write(&folder)
     }
 
     pub async fn save(&mut self) -> Result<()> {
@@ -92,6 +107,6 @@ impl Running {
             let _ = pipe.call("Browser.close", json!({})).await;
             std::future::pending().await
         };
-        process.unless_it_exits(closing).await
+        process.unless_it_exits(CONNECTS_WITHIN, closing).await
     }
 }

@@ -116,8 +116,10 @@ pub(crate) fn is_checked(page: &Page, control: Index) -> bool {
 /// An item of a menu that shows that it is chosen only by a tick.
 fn is_ticked(page: &Page, item: Index) -> bool {
     let dom = &page.dom;
+    let is_in_a_list =
+        || dom.ancestors(item).take(4).any(|up| matches!(page.roles[up], Role::Combobox | Role::Listbox | Role::Menu));
     let is_item = matches!(page.roles[item], Role::MenuItem | Role::Option | Role::Clickable)
-        || (page.roles[item] == Role::Link && !page.leads_to_a_page(item));
+        || (page.roles[item] == Role::Link && (!page.leads_to_a_page(item) || is_in_a_list()));
     let is_tick = |part: Index| {
         let is_icon = dom.tag(part) == Tag::Svg || (dom.is_element(part) && dom.end(part) == part + 1);
         let is_drawn = is_icon

@@ -103,7 +103,9 @@ impl Snapshot {
         let (page, dom) = (&self.page, &self.page.dom);
         let takes_text = |&node: &Index| {
             let is_fixed = dom.has(node, Key::Readonly) || dom.is(node, Key::AriaReadonly, "true");
-            dom.tag(node) == Tag::Input && page.roles[node].is_field() && !is_fixed
+            dom.tag(node) == Tag::Input
+                && matches!(page.roles[node], Role::Textbox | Role::Searchbox | Role::Combobox)
+                && !is_fixed
         };
         page.controls(own)
             .find(takes_text)
