@@ -61,6 +61,10 @@ enum Instead {
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 enum Section {
+    /// Fixed walks through the yard's apps beside the peers
+    Apps,
+    /// Warm shell commands beside agent-browser's
+    Shell,
     /// Time, tokens, recall and memory beside the peers
     Peers,
     /// Follow-and-read on the live lane, against the bare page load
@@ -126,6 +130,8 @@ fn main() -> ExitCode {
             || (options.only.is_empty() && ![Section::Stress, Section::Soak, Section::TokenCosts].contains(section))
     }) {
         let run = match section {
+            Section::Apps => sections::apps::run,
+            Section::Shell => sections::shell::run,
             Section::Peers => sections::peers::run,
             Section::Follow => sections::follow::run,
             Section::Coverage => sections::coverage::run,

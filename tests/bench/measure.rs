@@ -61,6 +61,10 @@ impl Samples {
         Some(f64::midpoint(*sorted.get(sorted.len() / 2)?, sorted[(sorted.len() - 1) / 2]))
     }
 
+    pub fn last(&self) -> Option<f64> {
+        self.values.last().copied()
+    }
+
     pub fn mean(&self) -> Option<f64> {
         (!self.values.is_empty()).then(|| self.values.iter().sum::<f64>() / self.values.len() as f64)
     }

@@ -35,9 +35,12 @@ pub fn resident(home: &Home) -> [Option<f64>; 3] {
 
 /// The present size in MiB of the process for extensions, with only its share of what it has in common with the browser's others.
 pub fn extension_share(home: &Home) -> Option<f64> {
-    let family = family(home);
-    let process = family.iter().find(|process| process.runs_extensions())?;
-    Some(f64::from(field(&process.folder.join("smaps_rollup"), "Pss")?) / 1024.0)
+    family(home).iter().find(|process| process.runs_extensions())?.share()
+}
+
+/// The same for all that runs for this account, the browser too.
+pub fn whole_share(home: &Home) -> f64 {
+    family(home).iter().filter_map(Process::share).sum()
 }
 
 /// Milliseconds on a processor so far.
@@ -62,6 +65,9 @@ pub fn machine_ticks() -> u64 {
 }
 
 impl Process {
+    fn share(&self) -> Option<f64> {
+        Some(f64::from(field(&self.folder.join("smaps_rollup"), "Pss")?) / 1024.0)
+    }
     /// Of the threads that still run.
     fn cpu_ms(&self) -> f64 {
         let nanoseconds = |thread: fs::DirEntry| {

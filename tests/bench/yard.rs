@@ -13,6 +13,7 @@ use clap::{Args, Subcommand};
 use serde::Deserialize;
 use tablane_tests::{Process, tests_dir};
 
+use crate::contenders::walks::Step;
 use crate::{corpus, install};
 
 /// Unlike `jq -e`, it fails on no input.
@@ -59,6 +60,15 @@ pub struct App {
     start: String,
     fill: String,
     pub tasks: BTreeMap<String, Task>,
+    walk: Walk,
+}
+
+/// Fixed steps that do some of the tasks, for timing.
+#[derive(Deserialize, Default)]
+#[serde(deny_unknown_fields)]
+struct Walk {
+    does: Vec<String>,
+    steps: String,
 }
 
 #[derive(Deserialize)]
@@ -146,6 +156,14 @@ impl App {
         );
         require(self.shell(&self.fill).status().unwrap().success(), "fill");
         server
+    }
+
+    pub fn walk(&self) -> Vec<Step> {
+        self.walk.steps.lines().map(|line| Step::parse(line, &self.origin())).collect()
+    }
+
+    pub fn is_walked(&self) -> bool {
+        self.walk.does.iter().all(|task| self.is_done(&self.tasks[task]))
     }
 
     pub fn is_done(&self, task: &Task) -> bool {

@@ -3,6 +3,7 @@
 use std::env::consts::{ARCH, OS};
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
 
 use tablane_tests::{Browser, Home, Value, json};
 
@@ -23,16 +24,22 @@ struct Step {
     words: Value,
 }
 
-pub fn prepare(home: &Home, batched: bool) -> Starter {
+pub fn command(home: &Home) -> Command {
     let (os, arch) = (OS.replace("macos", "darwin"), ARCH.replace("x86_64", "x64").replace("aarch64", "arm64"));
     let program = install::npm(install::AGENT_BROWSER).join(format!("bin/agent-browser-{os}-{arch}"));
     fs::set_permissions(&program, Permissions::from_mode(0o755)).unwrap();
     let mut command = home.command(program);
-    command.arg("mcp").args(batched.then_some(["--tools", "core,debug"]).into_iter().flatten());
+
     command.env("AGENT_BROWSER_EXECUTABLE_PATH", home.launcher(Browser::Chromium));
     // Its daemon leaves the process group. It must not be shared, and must end even if this run is killed.
     command.env("XDG_RUNTIME_DIR", home.temp_dir()).env("AGENT_BROWSER_IDLE_TIMEOUT_MS", "300000");
     command.env("AGENT_BROWSER_NO_VERSION_CHECK", "1");
+    command
+}
+
+pub fn prepare(home: &Home, batched: bool) -> Starter {
+    let mut command = command(home);
+    command.arg("mcp").args(batched.then_some(["--tools", "core,debug"]).into_iter().flatten());
     Server::starter(home, command, move |server| AgentBrowser { server, batched, row: None })
 }
 

@@ -1,11 +1,12 @@
 //! Tablane, its peers and the floor behind one interface. Each gets the same Chromium and an account of its own.
 
-mod agent_browser;
+pub mod agent_browser;
 mod devtools;
 mod floor;
 mod pagemap;
 mod playwright;
 pub mod tablane;
+pub mod walks;
 
 use std::cell::RefCell;
 use std::process::Command;

@@ -1,5 +1,6 @@
 //! The benchmark's sections, each with one `run`.
 
+pub mod apps;
 pub mod content;
 pub mod coverage;
 pub mod follow;
@@ -7,6 +8,7 @@ pub mod growth;
 pub mod idle;
 pub mod miniwob;
 pub mod peers;
+pub mod shell;
 pub mod soak;
 pub mod stress;
 pub mod tasks;

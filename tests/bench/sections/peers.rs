@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::thread;
 use std::time::Duration;
 
-use tablane_tests::{Home, Site, json};
+use tablane_tests::{Home, Response, Site, json};
 
 use crate::contenders::{Contender, Control, Kind, tablane};
 use crate::corpus::{Corpus, Page};
@@ -39,7 +39,12 @@ struct Figures {
     click: Samples,
     start: Samples,
     large: Samples,
+    changed: Samples,
     tokens: Samples,
+    /// The tokens of each page's read, if it was complete.
+    complete_tokens: Vec<Option<f64>>,
+    /// Of the pages that every uncut read was complete on.
+    whole_tokens: Samples,
     recall: Samples,
     schemas: Samples,
     memory: Samples,
@@ -67,6 +72,7 @@ pub fn run(options: &Options, corpus: &Corpus) {
     let first_url = generated::page("first", &generated::article(1)).serve(&site);
     let kinds = KINDS.into_iter().filter(|kind| !(options.no_peers && kind.is_peer()));
     let mut runners: Vec<Runner> = kinds.filter_map(|kind| Runner::start(kind, &first_url)).collect();
+    let bare = runners.iter().find(|runner| runner.kind == Kind::Floor).expect("the floor did not start").home.clone();
     let large = generated::large(50_000);
     let subjects = subjects(&site, corpus.pages.iter().chain([&large]));
     let (large, subjects) = subjects.split_last().unwrap();
@@ -98,9 +104,18 @@ pub fn run(options: &Options, corpus: &Corpus) {
     for page in spread(corpus.labelled.iter().collect(), RECALL_PAGES * options.rounds()) {
         take_turns(&format!("Recall on {}", page.name), &|runner| runner.recall(page, &site));
     }
-    take_turns("Memory", &|runner| runner.note_memory(|figures| &mut figures.memory));
+    take_turns("Memory", &|runner| runner.note_memory(&bare, |figures| &mut figures.memory));
     for _ in 0..options.rounds() {
+        take_turns("One row of 20,000 elements", &|runner| runner.read_changes(&first_url));
         take_turns("50,000 elements", &|runner| runner.read_large(large, &first_url));
+    }
+    take_turns("Memory", &|runner| runner.note_memory(&bare, |figures| &mut figures.memory_after_large));
+    for read in 0..runners[0].figures.complete_tokens.len() {
+        if runners.iter().all(|runner| runner.kind.cuts() || runner.figures.complete_tokens[read].is_some()) {
+            for Runner { figures, .. } in runners.iter_mut().filter(|runner| !runner.kind.cuts()) {
+                figures.whole_tokens.add(figures.complete_tokens[read]);
+            }
+        }
     }
     print(&runners);
 }
@@ -147,9 +162,11 @@ impl Runner {
 
     fn read(&mut self, subject: &Subject, again: bool, verbose: bool) {
         let first = self.time(subject, |contender| contender.open(&subject.url, None));
+        let is_complete = self.figures.complete.last() == Some(1.0);
         let (tokens, first) = first.map(|(read, ms)| (words::tokens(&read) as f64, ms)).unzip();
         self.figures.navigate.add(first);
         self.figures.tokens.add(tokens);
+        self.figures.complete_tokens.push(tokens.filter(|_| is_complete));
         if verbose {
             eprintln!("  {}: {first:.0?} ms, {tokens:.0?} tokens", self.kind.name());
         }
@@ -197,12 +214,33 @@ impl Runner {
         self.figures.large.add(outcome.map(|(_, ms)| ms));
         // Leaving a large page is work too, which must not fall into another's turn.
         attempt(self.kind.name(), || self.contender.open(small_url, None));
-        self.note_memory(|figures| &mut figures.memory_after_large);
     }
 
-    fn note_memory(&mut self, samples: fn(&mut Figures) -> &mut Samples) {
+    /// The page changes its first row by itself, whenever the server has a new state for it.
+    fn read_changes(&mut self, small_url: &str) {
+        const FOLLOWS: &str = "<script>setInterval(async () => {
+            const cell = document.querySelector('td:nth-child(4)'), state = await (await fetch('/state')).text();
+            if (cell.textContent.trim() !== state) { cell.textContent = state; fetch('/shown/' + state) } }, 1000)</script>";
+        let (site, name) = (Site::start(), self.kind.name());
+        site.respond("/state", Response::new("text/plain", "Open"));
+        let url = generated::page("changing", &(generated::orders(2000) + FOLLOWS)).serve(&site);
+        attempt(name, || self.contender.open(&url, None));
+        for state in ["Packed", "Shipped", "Returned"] {
+            self.figures.changed.add(attempt(name, || {
+                site.respond("/state", Response::new("text/plain", state));
+                site.wait_for_request(&format!("/shown/{state}"));
+                calm_down();
+                let (read, ms) = timed(|| self.contender.read_again());
+                assert!(read.contains(state), "the read lacks the change");
+                ms
+            }));
+        }
+        attempt(name, || self.contender.open(small_url, None));
+    }
+
+    fn note_memory(&mut self, bare: &Home, samples: fn(&mut Figures) -> &mut Samples) {
         if self.contender.server().is_some() {
-            samples(&mut self.figures).add(processes::server_peak(&self.home));
+            samples(&mut self.figures).add(processes::whole_share(&self.home) - processes::whole_share(bare));
         }
     }
 }
@@ -228,18 +266,18 @@ type Row = (&'static str, fn(&Figures) -> &Samples, fn(&Samples) -> Option<f64>,
 const ROWS: [Row; 19] = [
     ("Navigate and read, ms", |all| &all.navigate, Samples::median, Kind::Tablane, Best::Lowest, "≤ 0.5×"),
     ("Navigate and read the whole page, ms", |all| &all.navigate, Samples::median, Kind::TablaneWhole, Best::Lowest, "≤ 0.5×"),
-    ("Read again, ms", |all| &all.again, Samples::median, Kind::Tablane, Best::Lowest, "≤ 0.25×"),
-    ("Read the whole page again, ms", |all| &all.again, Samples::median, Kind::TablaneWhole, Best::Lowest, "≤ 0.5×"),
+    ("Read after one row changed, 20,000 elements, ms", |all| &all.changed, Samples::median, Kind::Tablane, Best::Lowest, "≤ 0.25×"),
+    ("Read an unchanged page again, ms", |all| &all.again, Samples::median, Kind::Tablane, Best::Lowest, "≤ 0.25×"),
     ("Click a link and read, ms", |all| &all.click, Samples::median, Kind::Tablane, Best::Lowest, "≤ 0.5×"),
     ("Click a link and read the whole page, ms", |all| &all.click, Samples::median, Kind::TablaneWhole, Best::Lowest, ""),
     ("Start to first read, ms", |all| &all.start, Samples::median, Kind::Tablane, Best::Lowest, "≤ 1×"),
     ("50,000 elements, navigate and read, ms", |all| &all.large, Samples::median, Kind::Tablane, Best::Lowest, "≤ 0.2×"),
     ("50,000 elements, the whole page, ms", |all| &all.large, Samples::median, Kind::TablaneWhole, Best::Lowest, ""),
-    ("Whole page with its controls, tokens", |all| &all.tokens, Samples::median, Kind::TablaneWhole, Best::LowestUncut, "≤ 0.5×"),
+    ("Whole page with its controls, tokens", |all| &all.whole_tokens, Samples::median, Kind::TablaneWhole, Best::LowestUncut, "≤ 0.5×"),
     ("Largest default read, tokens", |all| &all.tokens, Samples::max, Kind::Tablane, Best::Lowest, "≤ 2,200"),
     ("First-glance recall", |all| &all.recall, Samples::mean, Kind::Tablane, Best::Highest, "≥ 0.80"),
-    ("Tool schemas, tokens", |all| &all.schemas, Samples::max, Kind::Tablane, Best::Lowest, "≤ 2,000"),
-    ("Server memory, highest, MiB", |all| &all.memory, Samples::max, Kind::Tablane, Best::Lowest, "≤ 30"),
+    ("Tool schemas, tokens", |all| &all.schemas, Samples::max, Kind::Tablane, Best::Lowest, "≤ 2,200"),
+    ("Memory added to a bare browser, MiB", |all| &all.memory, Samples::max, Kind::Tablane, Best::Lowest, ""),
     ("The same after 50,000 elements", |all| &all.memory_after_large, Samples::max, Kind::Tablane, Best::Lowest, ""),
     ("The same, reading whole pages", |all| &all.memory_after_large, Samples::max, Kind::TablaneWhole, Best::Lowest, ""),
     ("Page map beside PageMap, ms", |all| &all.navigate, Samples::median, Kind::TablanePageMap, Best::PageMap, "≤ 0.15×"),

@@ -1,6 +1,6 @@
 //! The calls that are timed.
 
-use tablane_tests::{Lane, Tab, Value, assert_contains, json};
+use tablane_tests::{Browser, Lane, Tab, Value, assert_contains, json};
 
 use super::{Interface, Place, Stage};
 use crate::measure::timed;
@@ -16,7 +16,7 @@ pub struct Case {
 type Timing = dyn Fn(&Stage, usize) -> f64;
 
 pub fn all() -> Vec<Case> {
-    [reads(), actions(), navigations(), toolsets()].into_iter().flatten().collect()
+    [reads(), actions(), script_steps(), navigations(), toolsets()].into_iter().flatten().collect()
 }
 
 fn case(title: &str, time: impl Fn(&Stage, usize) -> f64 + 'static) -> Case {
@@ -109,6 +109,29 @@ fn actions() -> Vec<Case> {
         },
         action("Scroll", "", |_, sample| json!({"action": "scroll", "direction": (["down", "up"][sample % 2])})),
     ]
+}
+
+fn script_steps() -> Vec<Case> {
+    let step = |script: &'static str| {
+        case(&format!("`{}`", script.replace('\n', "; ")), move |stage, _| {
+            stage.call("BrowserRun", json!({"script": script})).1
+        })
+    };
+    let anywhere = [
+        "click button:'Count'",
+        "type 'Memo' 'ten letters'",
+        "find 'Counted'",
+        "inspect button:'Count'",
+        "request 'form.js'",
+        "table",
+        "table to 'rows.csv'",
+        "text to 'page.md'",
+        "screenshot to 'page.png'",
+        "download /form.js to 'form.js'",
+    ];
+    let in_chromium = ["emulate dark\nemulate reset", "pdf to 'page.pdf'"]
+        .map(|script| Case { runs_in: |place| place.browser == Browser::Chromium, ..step(script) });
+    anywhere.map(step).into_iter().chain(in_chromium).collect()
 }
 
 fn navigations() -> Vec<Case> {

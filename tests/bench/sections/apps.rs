@@ -1,0 +1,78 @@
+//! Fixed walks through the yard's apps, as one call and step by step. Each gets a fresh app and a fresh browser.
+
+use std::thread;
+use std::time::Duration;
+
+use tablane_tests::{Home, Site};
+
+use crate::contenders::Kind;
+use crate::contenders::walks::{self, Step};
+use crate::corpus::Corpus;
+use crate::measure::{Samples, attempt, calm_down, timed};
+use crate::report::{self, ratio};
+use crate::yard::{self, App};
+use crate::{Options, words};
+
+const FIRST_PORT: u16 = 8810;
+/// With whether each step is a call of its own. Tablane follows the peer that it is compared with.
+const WAYS: [(Kind, bool); 4] =
+    [(Kind::PlaywrightFrugal, false), (Kind::Tablane, false), (Kind::AgentBrowserBatched, true), (Kind::Tablane, true)];
+
+/// Milliseconds in all and for the first call, and tokens.
+type Figures = [Samples; 3];
+
+pub fn run(options: &Options, _: &Corpus) {
+    let site = Site::start();
+    let idle = site.page("/", "<title>Idle</title><main>Idle</main>");
+    let columns = [
+        ("One call, ms: Playwright / Tablane", 0, 0),
+        ("Step by step, ms: agent-browser / Tablane", 2, 0),
+        ("The first page of those, ms", 2, 1),
+        ("Step by step, tokens", 2, 2),
+    ];
+    report::head(["", "Steps"].into_iter().chain(columns.map(|(title, ..)| title)));
+    let mut sums = columns.map(|_| [0.0; 2]);
+    for app in yard::apps(FIRST_PORT, &options.filter) {
+        let steps = app.walk();
+        if steps.is_empty() {
+            continue;
+        }
+        let mut figures = WAYS.map(|_| Figures::default());
+        for (index, (kind, stepwise)) in (0..options.rounds()).flat_map(|_| WAYS.into_iter().enumerate()) {
+            if !(options.no_peers && kind.is_peer()) {
+                let what = format!("{} on {}", kind.name(), app.name);
+                let outcome = attempt(&what, || walk(options, &app, &steps, kind, stepwise, &idle));
+                figures[index].iter_mut().enumerate().for_each(|(at, samples)| samples.add(outcome.map(|all| all[at])));
+            }
+        }
+        let cells = columns.iter().zip(&mut sums).map(|(&(_, peer, at), sum)| {
+            let pair = [peer, peer + 1].map(|way| &figures[way][at]);
+            if let [Some(theirs), Some(ours)] = pair.map(Samples::median) {
+                *sum = [sum[0] + theirs, sum[1] + ours];
+            }
+            pair.map(|samples| samples.show(Samples::median, 0)).join(" / ")
+        });
+        report::row([app.name.clone(), steps.len().to_string()].into_iter().chain(cells));
+    }
+    let ratios = sums.map(|[theirs, ours]| ratio(Some(ours), Some(theirs)));
+    report::row(["Ratio of the sums, where both finished".to_owned(), String::new()].into_iter().chain(ratios));
+}
+
+fn walk(options: &Options, app: &App, steps: &[Step], kind: Kind, stepwise: bool, idle: &str) -> [f64; 3] {
+    let (_app, home) = (app.start(), Home::new());
+    let contender = kind.start(&home, idle).expect("it did not start");
+    let server = contender.server().unwrap();
+    let mut tab = words::capture(r"tabId=(\d+)", &server.take_transcript().concat()).and_then(|id| id.parse().ok());
+    calm_down();
+    let size = if stepwise { 1 } else { steps.len() };
+    let call = |(index, some)| timed(|| walks::take(kind, server, some, steps.get((index + 1) * size), &mut tab)).1;
+    let times: Vec<f64> = steps.chunks(size).enumerate().map(call).collect();
+    let calls = server.take_transcript();
+    if options.verbose {
+        calls.iter().zip(&times).for_each(|(call, ms)| eprintln!("{ms:6.0} ms {:.200}", call.lines().next().unwrap()));
+    }
+    // The last request may still be on its way.
+    let is_done = (0..20).inspect(|_| thread::sleep(Duration::from_millis(100))).any(|_| app.is_walked());
+    assert!(is_done, "the server says that the walk was not done: {}", calls.last().unwrap());
+    [times.iter().sum(), times[0], calls.iter().map(|call| words::tokens(call)).sum::<usize>() as f64]
+}
