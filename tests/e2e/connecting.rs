@@ -44,10 +44,10 @@ fn each_broken_link_has_its_own_message_and_fix() {
     says("is missing", "tablane install");
 
     reinstall();
-    edit_json(&home.path().join("extension/chromium/manifest.json"), |manifest| manifest["version"] = json!("0.0.1"));
+    // An older one would reload itself.
+    edit_json(&home.path().join("extension/chromium/manifest.json"), |manifest| manifest["version"] = json!("999.0.0"));
     let old = LiveBrowser::launch(&home, Browser::Chromium, &profile, LiveOptions::default());
     eventually(|| home.sockets().pop());
-    reinstall();
     says("Version mismatch", "reload the extension");
     assert_eq!(agent.err("BrowserRead", json!({"lane": "live", "tabId": 1}))["code"], "version_mismatch");
     drop(old);
@@ -129,9 +129,10 @@ fn an_empty_path_an_odd_folder_and_a_log_that_cannot_be_written_stop_nothing() {
     symlink("/dev/full", home.path().join("logs/audit.jsonl")).unwrap();
     let profile = LiveBrowser::install(&home, Browser::Chromium);
     let launcher = home.path().join("extension/start-bridge");
-    let script =
-        fs::read_to_string(&launcher).unwrap().replacen('\n', "\nexport PATH=\ncd /proc\nexec 2>/dev/full\n", 1);
-    fs::write(&launcher, script).unwrap();
+    fs::write(&launcher, "#!/bin/sh\nexport PATH=\ncd /proc\nexec \"${0%/*}/../bin/tablane\" \"$@\" 2>/dev/full\n")
+        .unwrap();
+    fs::set_permissions(&launcher, std::os::unix::fs::PermissionsExt::from_mode(0o700)).unwrap();
+    edit_json(&profile.join("NativeMessagingHosts/tablane.json"), |manifest| manifest["path"] = json!(launcher));
     let url = site.page("/", "Still works");
     let options = LiveOptions { urls: &[&url], env: &[("TMPDIR", "/tmp")], ..LiveOptions::default() };
     let _live = LiveBrowser::launch(&home, Browser::Chromium, &profile, options);

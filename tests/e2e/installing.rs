@@ -84,7 +84,11 @@ fn an_upgrade_reloads_the_extension_and_outlives_its_own_download() {
     // The old extension meets no newer host before its files are new.
     fs::remove_file(home.path().join("bin/tablane")).unwrap();
     fs::write(home.path().join("bin/version"), "0.0.1").unwrap();
-    let _live = LiveBrowser::launch(&home, Browser::Chromium, &profile, LiveOptions::default());
+    // One that a debugger has loaded does not come back either.
+    let load = format!("--load-extension={}", manifest.parent().unwrap().display());
+    let options = LiveOptions { args: &[&load], ..LiveOptions::default() };
+    let live = LiveBrowser::launch(&home, Browser::Chromium, &profile, options);
+    eventually(|| live.cdp().targets().into_iter().find(|target| target["url"].to_string().contains("background")));
 
     let agent = home.agent().start();
     let goto = json!({"lane": "live", "url": site.page("/", "Upgraded"), "read": "text"});

@@ -211,7 +211,7 @@ fn documents_that_are_not_pages_are_read_or_named(browser: Browser) {
         ("image/svg+xml", SVG.as_bytes(), &["Drawn words"]),
         ("application/json", br#"{"tea": "sencha"}"#, &["sencha", "a JSON document"]),
         ("image/gif", GIF, &["an image"]),
-        ("application/pdf", b"%PDF-1.4\n%%EOF", &["a PDF"]),
+        ("application/pdf", b"%PDF-1.4\n%%EOF", &["The PDF is broken"]),
     ] {
         page.goto(&page.site.respond(&format!("/{media_type}"), Response::new(media_type, body)));
         let read = page.read(json!({})).to_string();

@@ -89,10 +89,10 @@ fn what_the_operator_typed_and_the_page_cleared_is_struck_too(browser: Browser) 
 
     // No field of this tab was ever seen to hold it.
     page.site.page("/in", "Hallo");
-    assert_eq!(
-        page.goto(&page.site.url("/in?name=ada&passwort=geheim"))["url"],
-        page.site.url("/in?name=ada&passwort=***")
-    );
+    let opened =
+        page.agent.ok("BrowserGoto", json!({"lane": "live", "url": page.site.url("/in?name=ada&passwort=geheim")}));
+    assert_eq!(opened["url"], page.site.url("/in?name=ada&passwort=***"));
+    Tab::new(&page.agent, &opened).act(json!({"action": "close_tab"}));
 }
 
 fn short_and_commonplace_secrets_garble_nothing(browser: Browser) {

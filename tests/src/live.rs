@@ -109,6 +109,7 @@ impl LiveBrowser {
         // The command holds the browser's ends of the pipe, which would hide a crash.
         drop(command);
         let extension_origin = match &mut cdp {
+            Some(_) if options.args.iter().any(|argument| argument.starts_with("--load-extension")) => String::new(),
             Some(cdp) => {
                 for url in later_urls {
                     cdp.send("Target.createTarget", json!({"url": url, "background": true}));

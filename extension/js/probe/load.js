@@ -15,7 +15,8 @@ function parsed() {
     // A listener that is added while the event is on its way down is the last on its way up.
     addEventListener("DOMContentLoaded", () => (addEventListener("DOMContentLoaded", resolve), nextTask().then(resolve)), true);
     // A server may never end a page, and what it has sent can be read.
-    const streams = () => navigationTiming()?.responseEnd === 0 && document.body?.innerText.trim();
+    // Firefox then gives an end time all the same, but no size.
+    const streams = () => !(navigationTiming()?.responseEnd && navigationTiming().encodedBodySize) && document.body?.innerText.trim();
     const check = () => document.readyState === "loading" && (streams() ? resolve(null) : setTimeout(check, 250));
     setTimeout(check, STREAMS_AFTER_MS);
     // A load that is stopped fires no such event.
@@ -50,7 +51,12 @@ async function contentLoaded() {
   const lacksStyles = [...links].some((link) => !link.sheet);
   // Those from the browser's memory cause no request that the extension could see.
   const isAwaited = (/** @type {HTMLScriptElement} */ script) => script.async && script.src.startsWith(`${origin}/`);
-  const own = [...[...document.scripts].filter(isAwaited).map(({ src }) => src), ...[...links].filter(({ sheet }) => !sheet).map(({ href }) => href)];
+  const own = [
+    ...[...document.scripts].filter(isAwaited).map(({ src }) => src),
+    ...[...links].filter(({ sheet }) => !sheet).map(({ href }) => href),
+    // Firefox gives one no box until its document comes.
+    ...[...document.querySelectorAll("object")].map(({ data }) => data),
+  ];
   const late = document.readyState === "complete" ? [] : own.filter((url) => url.startsWith(`${origin}/`));
   const lacksScripts = late.length > 0;
   if (lacksScripts && document.hidden) await haveCome(late);

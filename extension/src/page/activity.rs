@@ -9,7 +9,7 @@ use crate::tabs::Tab;
 use crate::tabs::probe::Probe;
 
 /// The requests that can change what a page shows.
-const SHAPING_REQUESTS: &[&str] = &["xmlhttprequest", "script", "stylesheet", "sub_frame"];
+const SHAPING_REQUESTS: &[&str] = &["xmlhttprequest", "script", "stylesheet", "sub_frame", "object"];
 /// A page that mutates in this many frames running is not waited for any longer.
 const MOST_BUSY_FRAMES: u32 = 10;
 const LOOK_AGAIN_MS: u32 = 20;

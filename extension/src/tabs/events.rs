@@ -191,7 +191,7 @@ fn navigate(tab: TabId, event: Event) {
 /// A new tab's first navigation may be announced after its request has begun.
 fn began(event: FrameEvent) {
     if browser::is_mac() && entry(event.tab_id).is_stray(&event.url) {
-        wasm_bindgen_futures::spawn_local(super::opening::hand_back_if_stray(entry(event.tab_id), event.url.clone()));
+        wasm_bindgen_futures::spawn_local(super::strays::hand_back(entry(event.tab_id), event.url.clone()));
     }
     let early = entry(event.tab_id).update(|state| std::mem::take(&mut state.unannounced));
     navigate(event.tab_id, Event::Began { url: event.url });

@@ -12,6 +12,7 @@ pub mod network;
 pub mod opening;
 pub mod person;
 pub mod probe;
+mod strays;
 mod taken;
 
 use std::cell::{Ref, RefCell};

@@ -14,8 +14,7 @@ use super::{BlankOwner, Tab, TabInfo, entry, events, known};
 use crate::browser::time::{Deadline, sleep};
 use crate::browser::{self, Refusal};
 use crate::context::call::Call;
-use crate::context::{agents, connection, running};
-use tablane_shared::wire::FromExtension;
+use crate::context::{agents, connection};
 
 const GROUP_TITLE: &str = "Tablane";
 /// What a window with a toolbar leaves to its page.
@@ -144,20 +143,6 @@ pub fn adopt(call: &Call, info: &TabInfo) -> Rc<Tab> {
         spawn_local(async move { drop(put_in_group(id, window).await) });
     }
     tab
-}
-
-pub async fn hand_back_if_stray(tab: Rc<Tab>, url: String) {
-    // A call that is running may be about to learn that the tab is its own.
-    loop {
-        sleep(EARLY_EVENTS_MS / 4).await;
-        if !running::is_any() || !tab.is_stray(&url) {
-            break;
-        }
-    }
-    if tab.is_stray(&url) && !tab.state().closed {
-        browser::send("tabs.remove", json!([tab.id]));
-        connection::send(&FromExtension::Stray(url));
-    }
 }
 
 /// An automation browser, and each isolated context, starts with a blank tab that nobody asked for.

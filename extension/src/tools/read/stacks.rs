@@ -50,7 +50,7 @@ pub async fn follow_source_maps(call: &Call, messages: &mut [ConsoleMessage]) {
         for line in message
             .text
             .lines()
-            .filter(|line| !line.contains("-extension://") && !(has_own_frames && is_a_librarys(line)))
+            .filter(|line| !(line.contains("-extension://") || (has_own_frames && is_a_librarys(line))))
         {
             let Some((whole, script, row, column)) = place_in(line) else {
                 lines.push(line.to_owned());

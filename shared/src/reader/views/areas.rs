@@ -62,7 +62,11 @@ impl Snapshot {
                 Embedded::Read(frame) if dom.frames[*frame].content_type.ends_with("/pdf") => {
                     Some(dom.frames[*frame].url.clone()).filter(|url| !url.starts_with("about:")).or(dom.source(host))
                 }
-                Embedded::Unavailable => dom.source(host).filter(|url| is_said_to_be || may_be_one(url)),
+                // A frame is blank until its document comes.
+                Embedded::Read(frame) if !dom.frames[*frame].url.starts_with("about:") => None,
+                Embedded::Read(_) | Embedded::Unavailable => {
+                    dom.source(host).filter(|url| is_said_to_be || may_be_one(url))
+                }
                 _ => None,
             };
             Some((dom.frame(host).key, url?))
