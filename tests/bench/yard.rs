@@ -142,7 +142,9 @@ impl App {
     /// Starts it with fresh data.
     pub fn start(&self) -> Process {
         let listens = || TcpStream::connect(("127.0.0.1", self.port)).is_ok();
-        assert!(!listens(), "port {} is in use", self.port);
+        // The workers of an app that was just ended may outlive it for a moment.
+        let is_free = (0..20).inspect(|_| std::thread::sleep(Duration::from_millis(100))).any(|_| !listens());
+        assert!(is_free, "port {} is in use", self.port);
         let _ = fs::remove_dir_all(self.folder());
         fs::create_dir(self.folder()).unwrap();
         let require = |holds: bool, what: &str| {

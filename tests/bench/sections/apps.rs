@@ -54,7 +54,7 @@ pub fn run(options: &Options, _: &Corpus) {
         });
         report::row([app.name.clone(), steps.len().to_string()].into_iter().chain(cells));
     }
-    let ratios = sums.map(|[theirs, ours]| ratio(Some(ours), Some(theirs)));
+    let ratios = sums.map(|[theirs, ours]| ratio(Some(ours), Some(theirs).filter(|sum| *sum > 0.0)));
     report::row(["Ratio of the sums, where both finished".to_owned(), String::new()].into_iter().chain(ratios));
 }
 
@@ -65,12 +65,15 @@ fn walk(options: &Options, app: &App, steps: &[Step], kind: Kind, stepwise: bool
     let mut tab = words::capture(r"tabId=(\d+)", &server.take_transcript().concat()).and_then(|id| id.parse().ok());
     calm_down();
     let size = if stepwise { 1 } else { steps.len() };
-    let call = |(index, some)| timed(|| walks::take(kind, server, some, steps.get((index + 1) * size), &mut tab)).1;
+    let call = |(index, some)| {
+        let ((), ms) = timed(|| walks::take(kind, server, some, steps.get((index + 1) * size), &mut tab));
+        if options.verbose {
+            eprintln!("{} on {}, call {}: {ms:.0} ms", kind.name(), app.name, index + 1);
+        }
+        ms
+    };
     let times: Vec<f64> = steps.chunks(size).enumerate().map(call).collect();
     let calls = server.take_transcript();
-    if options.verbose {
-        calls.iter().zip(&times).for_each(|(call, ms)| eprintln!("{ms:6.0} ms {:.200}", call.lines().next().unwrap()));
-    }
     // The last request may still be on its way.
     let is_done = (0..20).inspect(|_| thread::sleep(Duration::from_millis(100))).any(|_| app.is_walked());
     assert!(is_done, "the server says that the walk was not done: {}", calls.last().unwrap());
