@@ -8,6 +8,7 @@ in_both_browsers!(
     a_login_that_the_script_does_not_fill_stops_it,
     type_sends_each_key_and_drag_wires_two_points,
     a_selector_finds_only_what_a_read_could_show,
+    copies_of_a_tab_are_one_target,
 );
 
 /// A list of customers at `/`, whose form posts to `/save`.
@@ -114,4 +115,21 @@ fn a_long_script_reports_progress_and_stops_when_it_is_cancelled() {
     assert!(page.site.requests("/two").is_empty());
     let error = page.run_err(&"click 'Two'\n".repeat(501));
     assert_contains(error["message"].as_str().unwrap(), "at most 500 steps");
+}
+fn copies_of_a_tab_are_one_target(browser: Browser) {
+    let tab = |panel| format!("<div role=tablist><button role=tab aria-controls={panel}>Roles</button></div>");
+    let panels = "<p id=a></p><p id=b></p><script>onclick = () => a.append('Opened')</script>";
+    let page = Fixture::automation(browser, &[tab("a"), tab("a"), panels.into()].concat());
+    page.run("click 'Roles'\nwait 'Opened'");
+    page.show(&[tab("a"), tab("b"), panels.into()].concat());
+    assert_eq!(page.run_err("click 'Roles'")["code"], "ambiguous_target");
+}
+
+#[test]
+fn a_server_with_one_lane_needs_none_named() {
+    let (lease, site) = (Lease::new(Browser::Chromium, Lane::Live), Site::start());
+    let agent = lease.home.agent().args(&["--lanes", "live"]).start();
+    let opened = agent.ok("BrowserGoto", json!({"url": site.page("/", "Start")}));
+    assert_eq!(opened["lane"], "live");
+    Tab::new(&agent, &opened).act(json!({"action": "close_tab"}));
 }

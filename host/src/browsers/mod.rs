@@ -212,7 +212,7 @@ impl Browsers {
         self.automation.as_deref().ok_or_else(|| lane_is_off(Lane::Automation, Lane::Live))
     }
 
-    /// The lane for calls that have no way to name one.
+    /// The lane for calls that name none.
     pub fn default_lane(&self) -> Lane {
         if self.automation.is_some() { Lane::Automation } else { Lane::Live }
     }
@@ -260,7 +260,7 @@ impl Browsers {
     }
 
     async fn route_goto(&self, input: GotoInput) -> ToolResult<GotoResult> {
-        let (lane, route) = (named_lane(input.route)?.unwrap_or(Lane::Automation), input.route);
+        let (lane, route) = (named_lane(input.route)?.unwrap_or(self.default_lane()), input.route);
         if let Some(tab) = input.tab_id {
             return self.on_tab(route, tab, Request::Goto(input)).await;
         }

@@ -52,6 +52,8 @@ find 'Varga'";
 const MOST_RESTARTS: u32 = 10;
 /// After steps, a look at the whole page is mostly a check, and gets this much unless `maxTokens` says otherwise.
 const CHECK_TOKENS: usize = 450;
+/// One that the script asks for may be for the rows under a form.
+const ASKED_CHECK_TOKENS: usize = 1000;
 /// For a client that is kept waiting by progress, and for a shell.
 const ASKS_FOR_MS: u32 = 110_000;
 
@@ -220,18 +222,18 @@ impl Run<'_> {
     fn read_after(&self, steps: usize, mode: Mode) -> ReadAfter {
         let is_last = self.done + steps == self.lines.len();
         let read = Some(ModeOrNone::Mode(mode)).filter(|_| is_last).or(ReadAfter::NONE.read);
-        ReadAfter { read, max_tokens: Some(self.share_for_page(self.done + steps)), ..ReadAfter::NONE }
+        ReadAfter { read, max_tokens: Some(self.share_for_page(self.done + steps, CHECK_TOKENS)), ..ReadAfter::NONE }
     }
 
     /// The tokens for a look at the whole page after this many lines.
-    fn share_for_page(&self, lines: usize) -> usize {
+    fn share_for_page(&self, lines: usize, for_a_check: usize) -> usize {
         let is_arrival = |line: &&Line| match &line.command {
             Command::Act(act) => fills_a_secret(act),
             command => matches!(command, Command::Goto(_)),
         };
         let since_arrival = self.lines[..lines].iter().rev().take_while(|line| !is_arrival(line));
         let steps = since_arrival.filter(|line| line.acts());
-        if steps.count() > 1 && !self.has_budget { self.share().min(CHECK_TOKENS) } else { self.share() }
+        if steps.count() > 1 && !self.has_budget { self.share().min(for_a_check) } else { self.share() }
     }
 
     /// The tokens for the next read.
@@ -390,8 +392,10 @@ impl Run<'_> {
         let is_whole =
             matches!(spec.mode, Mode::Scene | Mode::Changes) && spec.target.is_none() && spec.query.is_none();
         let is_check = is_whole && spec.cursor.is_none();
-        let spec =
-            ReadSpec { max_tokens: Some(if is_check { self.share_for_page(self.done) } else { self.share() }), ..spec };
+        let spec = ReadSpec {
+            max_tokens: Some(if is_check { self.share_for_page(self.done, ASKED_CHECK_TOKENS) } else { self.share() }),
+            ..spec
+        };
         match core::read(self.context.clone(), ReadInput { tab_id: self.tab()?, route: self.route, spec }).await {
             Ok(read) => self.tokens_left = self.tokens_left.saturating_sub(self.outcome.add_read(read)),
             // A read that merely fails does not stop the job. A file that is missing does.

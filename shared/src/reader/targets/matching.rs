@@ -59,7 +59,7 @@ impl Resolver<'_> {
         }
         match target.nth {
             Some(nth) => nodes = nodes.get(nth as usize - 1).copied().into_iter().collect(),
-            None if purpose == Purpose::Click && self.lead_to_one_page(&nodes) => nodes.truncate(1),
+            None if purpose == Purpose::Click && self.lead_to_one_place(&nodes) => nodes.truncate(1),
             None => {}
         }
         Matches { nodes, is_exact: best.fit <= Fit::Part || purpose == Purpose::Highlight }
@@ -268,10 +268,17 @@ impl Resolver<'_> {
         (0..nodes.len()).filter(|&at| !holds_next(at)).map(|at| nodes[at]).collect()
     }
 
-    fn lead_to_one_page(&self, nodes: &[Index]) -> bool {
+    /// Links with one address, or copies of a tab, as a header that sticks may hold.
+    fn lead_to_one_place(&self, nodes: &[Index]) -> bool {
         let page = &self.structure.page;
-        let address =
-            |node| page.dom.href(node).filter(|_| page.leads_to_a_page(node) && !page.dom.has(node, Key::OnClick));
+        let address = |node: Index| match page.roles[node] {
+            _ if page.dom.has(node, Key::OnClick) => None,
+            Role::Tab => page.dom.filled(node, Key::AriaControls).map(|panel| {
+                let label: String = page.dom.subtree(node).map(|part| page.dom.text(part)).collect();
+                format!("{:?} {panel} {label}", page.dom.frame(node).key)
+            }),
+            _ => page.dom.href(node).filter(|_| page.leads_to_a_page(node)),
+        };
         nodes
             .first()
             .and_then(|&first| address(first))
