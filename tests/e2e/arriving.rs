@@ -72,7 +72,8 @@ fn app_links_and_printing_leave_the_tab_usable(browser: Browser) {
 fn a_server_that_wants_credentials_says_so(browser: Browser) {
     for lane in Lane::BOTH {
         let page = Fixture::new(browser, lane, "Start");
-        for body in [Response::default(), Response::html("Nur für Personal")] {
+        // Each comes hard upon the error page of the last.
+        for body in [Response::default(), Response::html("Nur für Personal")].into_iter().cycle().take(8) {
             let url = page.site.respond("/staff", body.status(401).header("www-authenticate", "Basic realm=\"staff\""));
             let told = page.call("BrowserGoto", json!({"url": url, "read": "scene"})).text;
             assert!(told.contains("user name and a password") || told.contains(r#""barrier":"login""#), "{told}");

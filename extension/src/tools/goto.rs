@@ -24,6 +24,7 @@ use crate::tabs::{self, Tab, opening};
 
 /// A history move that has not begun by then has no entry to go to.
 const HISTORY_BEGINS_MS: u32 = 1500;
+const ERROR_PAGE_COMES_MS: u32 = 1000;
 const STUCK_AFTER_MS: u32 = 3000;
 
 pub async fn run(call: &Call, input: GotoInput) -> ToolResult<GotoResult> {
@@ -48,6 +49,10 @@ pub async fn run(call: &Call, input: GotoInput) -> ToolResult<GotoResult> {
     let mut moved = true;
     if input.tab_id.is_some() {
         agents::require_free(tab.id, &call.agent)?;
+        // Firefox commits the page for a failure after it has told of it, and that would pass for this move's arrival.
+        if browser::is_firefox() {
+            tab.wait(Deadline::after(ERROR_PAGE_COMES_MS), |state| !state.navigation.awaits_error_page).await?;
+        }
         let was_used = tab.state().debugger.was_used();
         let _holds_beforeunload = if was_used { Debugger::attach(&tab).await } else { None };
         match (&url, input.history) {
