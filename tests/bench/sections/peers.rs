@@ -72,7 +72,6 @@ pub fn run(options: &Options, corpus: &Corpus) {
     let first_url = generated::page("first", &generated::article(1)).serve(&site);
     let kinds = KINDS.into_iter().filter(|kind| !(options.no_peers && kind.is_peer()));
     let mut runners: Vec<Runner> = kinds.filter_map(|kind| Runner::start(kind, &first_url)).collect();
-    let bare = runners.iter().find(|runner| runner.kind == Kind::Floor).expect("the floor did not start").home.clone();
     let large = generated::large(50_000);
     let subjects = subjects(&site, corpus.pages.iter().chain([&large]));
     let (large, subjects) = subjects.split_last().unwrap();
@@ -104,12 +103,12 @@ pub fn run(options: &Options, corpus: &Corpus) {
     for page in spread(corpus.labelled.iter().collect(), RECALL_PAGES * options.rounds()) {
         take_turns(&format!("Recall on {}", page.name), &|runner| runner.recall(page, &site));
     }
-    take_turns("Memory", &|runner| runner.note_memory(&bare, |figures| &mut figures.memory));
+    take_turns("Memory", &|runner| runner.note_memory(|figures| &mut figures.memory));
     for _ in 0..options.rounds() {
         take_turns("One row of 20,000 elements", &|runner| runner.read_changes(&first_url));
         take_turns("50,000 elements", &|runner| runner.read_large(large, &first_url));
     }
-    take_turns("Memory", &|runner| runner.note_memory(&bare, |figures| &mut figures.memory_after_large));
+    take_turns("Memory", &|runner| runner.note_memory(|figures| &mut figures.memory_after_large));
     for read in 0..runners[0].figures.complete_tokens.len() {
         if runners.iter().all(|runner| runner.kind.cuts() || runner.figures.complete_tokens[read].is_some()) {
             for Runner { figures, .. } in runners.iter_mut().filter(|runner| !runner.kind.cuts()) {
@@ -223,7 +222,7 @@ impl Runner {
             if (cell.textContent.trim() !== state) { cell.textContent = state; fetch('/shown/' + state) } }, 1000)</script>";
         let (site, name) = (Site::start(), self.kind.name());
         site.respond("/state", Response::new("text/plain", "Open"));
-        let url = generated::page("changing", &(generated::orders(2000) + FOLLOWS)).serve(&site);
+        let url = site.page("/", &generated::in_site("Changing", &(generated::orders(2000) + FOLLOWS)));
         attempt(name, || self.contender.open(&url, None));
         for state in ["Packed", "Shipped", "Returned"] {
             self.figures.changed.add(attempt(name, || {
@@ -238,10 +237,8 @@ impl Runner {
         attempt(name, || self.contender.open(small_url, None));
     }
 
-    fn note_memory(&mut self, bare: &Home, samples: fn(&mut Figures) -> &mut Samples) {
-        if self.contender.server().is_some() {
-            samples(&mut self.figures).add(processes::whole_share(&self.home) - processes::whole_share(bare));
-        }
+    fn note_memory(&mut self, samples: fn(&mut Figures) -> &mut Samples) {
+        samples(&mut self.figures).add(processes::whole_share(&self.home));
     }
 }
 
@@ -277,7 +274,7 @@ const ROWS: [Row; 19] = [
     ("Largest default read, tokens", |all| &all.tokens, Samples::max, Kind::Tablane, Best::Lowest, "≤ 2,200"),
     ("First-glance recall", |all| &all.recall, Samples::mean, Kind::Tablane, Best::Highest, "≥ 0.80"),
     ("Tool schemas, tokens", |all| &all.schemas, Samples::max, Kind::Tablane, Best::Lowest, "≤ 2,200"),
-    ("Memory added to a bare browser, MiB", |all| &all.memory, Samples::max, Kind::Tablane, Best::Lowest, ""),
+    ("Memory with the browser, MiB", |all| &all.memory, Samples::max, Kind::Tablane, Best::Lowest, ""),
     ("The same after 50,000 elements", |all| &all.memory_after_large, Samples::max, Kind::Tablane, Best::Lowest, ""),
     ("The same, reading whole pages", |all| &all.memory_after_large, Samples::max, Kind::TablaneWhole, Best::Lowest, ""),
     ("Page map beside PageMap, ms", |all| &all.navigate, Samples::median, Kind::TablanePageMap, Best::PageMap, "≤ 0.15×"),
