@@ -177,6 +177,7 @@
       const run = (/** @type {unknown[]} */ ...args) => {
         inBackground = !(kind === "interval" ? pending.has(key) : pending.delete(key));
         inOwnCallback = !inBackground;
+        if (kind === "interval" && inOwnCallback) pending.set(key, { kind, due: now() + (Number(rest[0]) || 0) });
         if (kind === "frame") heldFrames.delete(key);
         try {
           return callback.apply(window, args);

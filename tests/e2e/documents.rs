@@ -65,7 +65,8 @@ fn a_pdf_is_read_in_a_tab_and_in_a_frame(browser: Browser) {
         assert_eq!(shot.images.len(), 1, "{}", shot.text);
         for frame in ["<iframe src=/lease></iframe>", "<object data=/lease type=application/pdf></object>"] {
             page.show(&format!("<h1>Your papers</h1>{frame}"));
-            assert_contains(page.read(json!({"mode": "text"})).to_string(), "Clause 1x1 ");
+            // A page waits only a moment for what is embedded in it.
+            eventually(|| page.read(json!({"mode": "text"})).to_string().contains("Clause 1x1 ").then_some(()));
             assert_contains(page.read(json!({"query": "4x20"})).to_string(), "page 4: Clause 4x20");
         }
     }

@@ -31,6 +31,7 @@ mod reading;
 mod reading_facts;
 mod reading_limits;
 mod remote;
+mod rereading;
 mod saved_jobs;
 mod screenshots;
 mod scripts;

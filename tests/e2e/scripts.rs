@@ -9,6 +9,7 @@ in_both_browsers!(
     type_sends_each_key_and_drag_wires_two_points,
     a_selector_finds_only_what_a_read_could_show,
     copies_of_a_tab_are_one_target,
+    a_target_that_was_there_before_is_taken_only_after_the_steps_timers,
 );
 
 /// A list of customers at `/`, whose form posts to `/save`.
@@ -132,4 +133,12 @@ fn a_server_with_one_lane_needs_none_named() {
     let opened = agent.ok("BrowserGoto", json!({"url": site.page("/", "Start")}));
     assert_eq!(opened["lane"], "live");
     Tab::new(&agent, &opened).act(json!({"action": "close_tab"}));
+}
+fn a_target_that_was_there_before_is_taken_only_after_the_steps_timers(browser: Browser) {
+    let page = Fixture::automation(
+        browser,
+        "<button onclick='this.className = `on`; setTimeout(() => (list.innerHTML = row(`Old`)), 400)'>Archive</button><div id=list></div>
+         <script>const row = (name) => `<button onclick='document.title = \"${name}\"'>Empty it</button>`; list.innerHTML = row('New')</script>",
+    );
+    assert_eq!(page.run("click 'Archive'\nclick 'Empty it'")["title"], "Old");
 }

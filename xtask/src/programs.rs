@@ -46,7 +46,8 @@ pub fn yard(sh: &Shell, args: &[&str]) -> Result<()> {
 pub fn tables(sh: &Shell, corpus: &Path) -> Result<()> {
     bench(sh, &sh.current_dir(), &[&corpus.to_string_lossy(), "--only", "token-costs"])?;
     let phrases = cmd!(sh, "node tests/tables/relative-times.mjs").read()?;
-    Ok(sh.write_file("shared/src/reader/identity/relative-times.txt", phrases + "\n")?)
+    sh.write_file("shared/src/reader/identity/relative-times.txt", phrases + "\n")?;
+    Ok(cmd!(sh, "cargo test -p tablane-shared --lib the_table_is_folded").env("UPDATE_DOCS", "1").run()?)
 }
 
 /// Unlike the shell's commands, this one keeps the terminal's input.

@@ -12,7 +12,8 @@ declare namespace Border {
   type ChooseOptions = { claim: Claim, chosen: Array<[number, string]>, };
   type Claim = { handle: Handle, since: number, parts: Array<ClaimedPart>, keyboard: Handle | null, };
   type ClaimedPart = { handle: Handle, source: string, pieces: Array<string>, isClose: boolean, };
-  type Collect = { afterLoad: boolean, held: number | null, };
+  type Collect = { afterLoad: boolean, held: number | null, enough: number | null, };
+  type CollectRest = Record<symbol, never>;
   type Collected = { report: [number, Packed] | null, page: PageFacts, work: Work | null, };
   type ConsoleLog = { messages: Array<ConsoleMessage>, dropped: number, passwords: Array<string>, };
   type ConsoleMessage = { level: string, text: string, };
@@ -67,7 +68,7 @@ declare namespace Border {
   type OperatorState = { usedBeforeProbe: boolean, editors: Array<EditorState>, };
   type Packed = { numbers: string, strings: string, };
   type PageActivity = { leaves: boolean, opensTab: boolean, downloads: boolean, heldBack: boolean, linkToOpen: string, fileToSave: [string, string] | null, invalidField: Handle | null, url: string, animationMs: number, work: Work | null, mutations: number, hidden: boolean, };
-  type PageFacts = { leaving: boolean, lacksStyles: boolean, lacksScripts: boolean, parsing: boolean, hasScripts: boolean, at: number, url: string, title: string, hidden: boolean, mutations: number, };
+  type PageFacts = { leaving: boolean, lacksStyles: boolean, lacksParts: boolean, parsing: boolean, hasScripts: boolean, at: number, url: string, title: string, hidden: boolean, mutations: number, };
   type PasteInto = { handle: Handle, text: string, backspace: PlayedKey, };
   type Pending = { kind: PendingKind, inMs: number, };
   type PendingKind = "request" | "answer" | "timeout" | "interval" | "frame";
@@ -108,7 +109,7 @@ declare namespace Border {
   type Upload = { path: string, name: string, mediaType: string, base64: string, };
   type Witness = { last: string | null, reaction: Reaction | null, refused: boolean, delivered: boolean, };
   type Work = { seesAll: boolean, opened: number, choosers: number, withheld: Array<string>, thrown: Array<string>, passwords: Array<string>, pending: Array<Pending>, };
-  type FactKey = "alt" | "autocomplete" | "class" | "colspan" | "content" | "contenteditable" | "disabled" | "draggable" | "href" | "id" | "itemprop" | "label" | "list" | "max" | "min" | "multiple" | "name" | "onclick" | "onmousedown" | "open" | "placeholder" | "property" | "readonly" | "required" | "role" | "scope" | "size" | "src" | "start" | "tabindex" | "title" | "type" | "datetime" | "inputmode" | "lang" | "loading" | "maxlength" | "reversed" | "rowspan" | "aria-colspan" | "aria-rowspan" | "aria-live" | "aria-colcount" | "aria-colindex" | "aria-rowindex" | "aria-busy" | "aria-checked" | "aria-current" | "aria-describedby" | "aria-disabled" | "aria-errormessage" | "aria-expanded" | "aria-hidden" | "aria-invalid" | "aria-label" | "aria-labelledby" | "aria-level" | "aria-modal" | "aria-placeholder" | "aria-pressed" | "aria-readonly" | "aria-required" | "aria-rowcount" | "aria-selected" | "aria-setsize" | "aria-controls" | "aria-haspopup" | "aria-multiselectable" | "aria-valuemax" | "aria-valuemin" | "aria-valuenow" | "aria-valuetext" | "::after" | ":background" | ":background-clip" | ":background-image" | "::before" | ":blend-mode" | ":box-shadow" | ":clip" | ":clip-path" | ":color-scheme" | ":content-visibility" | ":cursor" | ":struck" | ":direction" | ":display" | ":filter" | ":font-size" | ":generated-background" | ":generated-ink" | ":ink" | ":opacity" | ":opacity-ahead" | ":overflow" | ":pointer-events" | ":position" | ":spaces" | ":text-shadow" | ":text-stroke" | ":transition-duration" | ":visibility" | ":z-index" | ":facing" | ":flex-direction" | ":list-style" | ":order" | ":bold" | ":italic" | ":selection" | ":ends" | ":checked" | ":control" | ":inset" | ":invalid" | ":mixed" | ":modal" | ":plugin" | ":scroll" | ":masked" | ":value" | ":window";
+  type FactKey = "alt" | "autocomplete" | "class" | "colspan" | "content" | "contenteditable" | "disabled" | "draggable" | "href" | "id" | "itemprop" | "label" | "list" | "max" | "min" | "multiple" | "name" | "onclick" | "onmousedown" | "open" | "placeholder" | "property" | "readonly" | "required" | "role" | "scope" | "size" | "src" | "start" | "tabindex" | "title" | "type" | "datetime" | "inputmode" | "lang" | "loading" | "maxlength" | "reversed" | "rowspan" | "aria-colspan" | "aria-rowspan" | "aria-live" | "aria-colcount" | "aria-colindex" | "aria-rowindex" | "aria-busy" | "aria-checked" | "aria-current" | "aria-describedby" | "aria-disabled" | "aria-errormessage" | "aria-expanded" | "aria-hidden" | "aria-invalid" | "aria-label" | "aria-labelledby" | "aria-level" | "aria-modal" | "aria-placeholder" | "aria-pressed" | "aria-readonly" | "aria-required" | "aria-rowcount" | "aria-selected" | "aria-setsize" | "aria-controls" | "aria-haspopup" | "aria-multiselectable" | "aria-valuemax" | "aria-valuemin" | "aria-valuenow" | "aria-valuetext" | "::after" | ":background" | ":background-clip" | ":background-image" | "::before" | ":blend-mode" | ":box-shadow" | ":clip" | ":clip-path" | ":color-scheme" | ":content-visibility" | ":cursor" | ":struck" | ":direction" | ":display" | ":filter" | ":font-size" | ":generated-background" | ":generated-ink" | ":ink" | ":opacity" | ":opacity-ahead" | ":overflow" | ":pointer-events" | ":position" | ":spaces" | ":text-shadow" | ":text-stroke" | ":transition-duration" | ":visibility" | ":z-index" | ":facing" | ":flex-direction" | ":list-style" | ":order" | ":bold" | ":italic" | ":selection" | ":ends" | ":checked" | ":control" | ":inset" | ":invalid" | ":mixed" | ":modal" | ":plugin" | ":scroll" | ":masked" | ":value" | ":window" | ":skipped";
 }
 
 type Answer<T> = T | Promise<T>;
@@ -117,6 +118,7 @@ interface Commands {
   DescribePage(request: Border.DescribePage): Answer<Border.PageFacts>;
   AwaitContent(request: Border.AwaitContent): Answer<Border.PageFacts>;
   Collect(request: Border.Collect): Answer<Border.Collected>;
+  CollectRest(request: Border.CollectRest): Answer<Border.Collected | null>;
   Backdrops(request: Border.Backdrops): Answer<Array<Border.LateFact>>;
   LoadFrames(request: Border.LoadFrames): Answer<Border.Done>;
   FindPlaceInParent(request: Border.FindPlaceInParent): Answer<Border.PlaceInParent>;

@@ -5,6 +5,15 @@ const NO_COLOUR = "rgba(0, 0, 0, 0)";
 /** The text of a taller block is measured, to know which of it is in view. */
 const MAX_TEXT_BLOCK_HEIGHT = 400;
 const MAX_FAINT_BOXES = 200;
+/** What these report can change with no sign on them. */
+const CHANGES_SILENTLY = new Set(["embed", "object", "iframe", "frame", "slot"]);
+
+/** A computed style, which is noted so that a change to it is found. @param {Visit} visit @param {keyof CSSStyleDeclaration & string} name */
+function ask({ style, asked }, name) {
+  const value = /** @type {string} */ (style?.[name]);
+  asked.push(name, value);
+  return value;
+}
 
 /**
  * @param {Collector} collector @param {Visit} visit @param {CSSStyleDeclaration} style
@@ -12,42 +21,44 @@ const MAX_FAINT_BOXES = 200;
  */
 function reportPaint({ sheet, scrollers }, visit, style, display, tag) {
   const { index, element } = visit;
-  const { opacity, visibility, backgroundColor, clipPath, filter, position } = style;
+  const { opacity, visibility, backgroundColor, clipPath, filter } = style;
+  const position = ask(visit, "position");
   visit.paint = { opacity, visibility, backgroundColor, clipPath, filter };
   sheet.fact(index, ":visibility", visibility, "visible");
   sheet.fact(index, ":opacity", opacity, "1");
   if (opacity !== "1") sheet.fact(index, ":opacity-ahead", domMethods.getAnimations.call(element).map(finalOpacity).join(" "), "");
-  if (opacity === "0") sheet.fact(index, ":transition-duration", style.transitionDuration, "0s");
+  if (opacity === "0") sheet.fact(index, ":transition-duration", ask(visit, "transitionDuration"), "0s");
   sheet.fact(index, ":background", backgroundColor, NO_COLOUR);
   sheet.fact(index, ":position", position, "static");
-  if (position === "absolute" || position === "fixed") sheet.fact(index, ":clip", style.clip, "auto");
+  if (position === "absolute" || position === "fixed") sheet.fact(index, ":clip", ask(visit, "clip"), "auto");
   if (position === "fixed") {
-    sheet.fact(index, ":pointer-events", style.pointerEvents, "auto");
-    }
+    sheet.fact(index, ":pointer-events", ask(visit, "pointerEvents"), "auto");
+  }
   if (position !== "static" || visit.parent?.isGrid) {
-    sheet.fact(index, ":z-index", style.zIndex, "auto");
-    if (style.backfaceVisibility === "hidden") {
+    sheet.fact(index, ":z-index", ask(visit, "zIndex"), "auto");
+    if (ask(visit, "backfaceVisibility") === "hidden") {
       reportFacing(sheet, visit);
       // A card's other face may be the one box that gives it its size.
       const other = visit.parent?.lastChild;
       if (other?.style?.position === "static" && other.style.backfaceVisibility === "hidden") reportFacing(sheet, other);
     }
   }
-  if (tag === "path" && !visit.inControl) reportEnds(sheet, visit, style);
-  if (tag === "ol") sheet.fact(index, ":list-style", style.listStyleType, "decimal");
+  if (tag === "path" && !visit.inControl) reportEnds(sheet, visit);
+  if (tag === "ol") sheet.fact(index, ":list-style", ask(visit, "listStyleType"), "decimal");
   sheet.fact(index, ":clip-path", clipPath, "none");
   sheet.fact(index, ":filter", filter, "none");
-  if (!visit.inControl) sheet.fact(index, ":cursor", style.cursor, "auto");
-  if (tag === "html") sheet.fact(index, ":color-scheme", style.colorScheme, "normal");
-  if (tag === "html" || tag === "body") sheet.fact(index, ":direction", style.direction, "ltr");
+  if (!visit.inControl) sheet.fact(index, ":cursor", ask(visit, "cursor"), "auto");
+  if (tag === "html") sheet.fact(index, ":color-scheme", ask(visit, "colorScheme"), "normal");
+  if (tag === "html" || tag === "body") sheet.fact(index, ":direction", ask(visit, "direction"), "ltr");
   if (display === "inline") return;
-  const { overflow } = style;
+  const overflow = ask(visit, "overflow");
   sheet.fact(index, ":overflow", overflow, "visible");
   const { width = 0, height = 0 } = visit.box ?? {};
   visit.boundsText = overflow === "visible" && width > 8 && height > 8 && height < MAX_TEXT_BLOCK_HEIGHT;
-  sheet.fact(index, ":content-visibility", style.contentVisibility, "visible");
+  sheet.fact(index, ":content-visibility", ask(visit, "contentVisibility"), "visible");
   if (/auto|scroll/.test(overflow)) {
     scrollers.push(element);
+    reopen(visit);
     const { scrollLeft, scrollTop, scrollWidth, scrollHeight, clientWidth, clientHeight } = element;
     sheet.fact(
       index,
@@ -57,11 +68,13 @@ function reportPaint({ sheet, scrollers }, visit, style, display, tag) {
   }
 }
 
-/** Reports where a line that may be a diagram's wire begins and ends. @param {FactSheet} sheet @param {Visit} visit @param {CSSStyleDeclaration} style */
-function reportEnds(sheet, { index, element, box }, style) {
-  const isLine = element instanceof SVGPathElement && box && box.width + box.height > 30 && style.fill === "none";
+/** Reports where a line that may be a diagram's wire begins and ends. @param {FactSheet} sheet @param {Visit} visit */
+function reportEnds(sheet, visit) {
+  const { index, element, box } = visit;
+  const isLine = element instanceof SVGPathElement && box && box.width + box.height > 30 && ask(visit, "fill") === "none";
   const matrix = isLine && (element.getAttribute("d")?.length ?? 0) < 500 && element.getScreenCTM();
   if (!matrix) return;
+  reopen(visit);
   const ends = [0, element.getTotalLength()].map((length) => element.getPointAtLength(length).matrixTransform(matrix));
   sheet.fact(index, ":ends", ends.map(({ x, y }) => `${x} ${y}`).join(" "));
 }
@@ -79,6 +92,7 @@ function reportOrders({ sheet, visits, rearranged }) {
 
 /** Reports which way a box that hides its back is turned: below 0, away. @param {FactSheet} sheet @param {Visit} visit */
 function reportFacing(sheet, visit) {
+  reopen(visit);
   let facing = 1;
   for (let up = /** @type {Visit | null} */ (visit); up?.style; up = up.parent) {
     if (up !== visit && up.style.transformStyle !== "preserve-3d") break;
@@ -99,14 +113,14 @@ function finalOpacity({ effect, playState }) {
  */
 function reportInk(sheet, visit, style) {
   // An inline box moves with an indent; a block does not.
-  if (visit.boundsText && !visit.inline) visit.boundsText = style.textIndent === "0px";
+  if (visit.boundsText && !visit.inline) visit.boundsText = ask(visit, "textIndent") === "0px";
   const ink = (visit.ink = inkOf(visit.element, style));
   sheet.fact(visit.index, ":ink", ink, "rgb(0, 0, 0)");
-  sheet.fact(visit.index, ":font-size", style.fontSize, "16px");
+  sheet.fact(visit.index, ":font-size", ask(visit, "fontSize"), "16px");
   // In code, these are only the colouring of its syntax.
-  if (!visit.inEditor || style.fontFamily.includes("monospace")) return;
-  sheet.flag(visit.index, ":bold", Number(style.fontWeight) >= 600);
-  sheet.flag(visit.index, ":italic", style.fontStyle !== "normal");
+  if (!visit.inEditor || ask(visit, "fontFamily").includes("monospace")) return;
+  sheet.flag(visit.index, ":bold", Number(ask(visit, "fontWeight")) >= 600);
+  sheet.flag(visit.index, ":italic", ask(visit, "fontStyle") !== "normal");
 }
 
 /** @param {Element} editor */
@@ -162,12 +176,11 @@ function hasGeneratedBackground(element) {
   });
 }
 
-/**
- * @param {Collector} collector
- * @param {any} element Its tag tells its class. @param {string} tag @param {number} index
- */
-function reportState(collector, element, tag, index) {
-  const { sheet } = collector;
+/** @param {Collector} collector @param {Visit} visit @param {string} tag */
+function reportState(collector, visit, tag) {
+  const [{ sheet }, { index }] = [collector, visit];
+  /** Its tag tells its class. @type {any} */ const element = visit.element;
+  if (CHANGES_SILENTLY.has(tag)) reopen(visit);
   switch (tag) {
     case "input":
     case "textarea":
@@ -175,7 +188,9 @@ function reportState(collector, element, tag, index) {
       if (element.type === "hidden" || !element.validity) break;
       if (element.files) sheet.fact(index, ":value", Array.from(element.files, (file) => file.name).join(", "), "");
       else sheet.fact(index, ":value", noteValue(element), "");
-      sheet.flag(index, ":masked", formerPasswords.has(element) || isDrawnMasked(collector.visits.get(element)?.style));
+      sheet.flag(index, ":masked", formerPasswords.has(element) || isDrawnMasked(visit.style));
+      // Whether it is masked must never be out of date.
+      if (!["checkbox", "radio", "button", "submit"].includes(element.type)) reopen(visit);
       sheet.flag(index, ":checked", element.checked);
       sheet.flag(index, ":mixed", element.indeterminate);
       if (
@@ -196,7 +211,7 @@ function reportState(collector, element, tag, index) {
       if (element.hasAttribute("value")) sheet.fact(index, ":value", String(element.value));
       break;
     case "label":
-      collector.refer(index, ":control", [element.control ?? null]);
+      collector.refer(visit, ":control", [element.control ?? null]);
       break;
     case "dialog":
       sheet.flag(index, ":modal", element.matches(":modal"));

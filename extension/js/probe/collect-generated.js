@@ -7,7 +7,7 @@ const PSEUDO = /::(before|after)/;
 /** Icon fonts draw from the private use area. */
 const HAS_TEXT = /"[^"]*[^"\s\ue000-\uf8ff][^"]*"|attr\(|var\(/;
 
-/** @typedef {{rules: [CSSStyleDeclaration, string][], isWhole: boolean, edits: number | null}} PseudoRules */
+/** @typedef {{rules: [CSSStyleDeclaration, string][], isWhole: boolean, reachesFar: boolean, edits: number | null}} PseudoRules */
 /** @type {WeakMap<CSSStyleSheet, PseudoRules>} */
 const pseudoRulesBySheet = new WeakMap();
 
@@ -25,6 +25,7 @@ function findPseudoRules(list, outer, found) {
     const written = rule.selectorText;
     const selector = outer && written ? written.replaceAll("&", `:is(${outer})`) : (written ?? outer);
     if (PSEUDO.test(selector) && rule.style) found.rules.push([rule.style, selector]);
+    found.reachesFar ||= written ? written.includes(":has(") : rule instanceof CSSContainerRule;
     const inner = rule.cssRules ?? rule.styleSheet?.cssRules;
     if (inner?.length) findPseudoRules(inner, selector, found);
   }
@@ -34,7 +35,7 @@ function findPseudoRules(list, outer, found) {
 function pseudoRulesOf(sheet, edits) {
   let found = pseudoRulesBySheet.get(sheet);
   if (!found || edits === null || found.edits !== edits) {
-    pseudoRulesBySheet.set(sheet, (found = { rules: [], isWhole: true, edits }));
+    pseudoRulesBySheet.set(sheet, (found = { rules: [], isWhole: true, reachesFar: false, edits }));
     try {
       findPseudoRules(sheet.cssRules, "", found);
     } catch {
@@ -50,12 +51,14 @@ function generatingSelectors(root, edits) {
   const found = sheetsOf(root).map((sheet) => pseudoRulesOf(sheet, edits));
   const rules = found.flatMap((sheet) => sheet.rules).filter(([style]) => HAS_TEXT.test(style.content));
   const hidesSheets = /** @type {any} */ (root).wrappedJSObject?.adoptedStyleSheets.length > 0;
-  return { selectors: rules.map(([, selector]) => selector), isWhole: !hidesSheets && found.every((sheet) => sheet.isWhole) };
+  const isWhole = !hidesSheets && found.every((sheet) => sheet.isWhole);
+  return { selectors: rules.map(([, selector]) => selector), isWhole, reachesFar: found.some((sheet) => sheet.reachesFar) };
 }
 
 /** @param {Collector} collector @param {Document | ShadowRoot} root */
 function findGenerating(collector, root) {
-  const { selectors, isWhole } = generatingSelectors(root, collector.styleEdits);
+  const { selectors, isWhole, reachesFar } = generatingSelectors(root, collector.styleEdits);
+  collector.hasLocalRules &&= isWhole && !reachesFar;
   collector.knowsGenerating &&= isWhole;
   for (const selector of selectors) {
     // These reach beyond the rule's own tree.
@@ -63,7 +66,10 @@ function findGenerating(collector, root) {
     if (root instanceof ShadowRoot && selector.includes(":host")) collector.generating.add(root.host);
     const bare = selector.replace(/(^|[\s>+~,])::(before|after)/g, "$1*").replace(/::(before|after)/g, "");
     try {
-      for (const element of root.querySelectorAll(bare)) collector.generating.add(element);
+      for (const element of root.querySelectorAll(bare)) {
+        collector.generating.add(element);
+        if (!collector.earlier?.generating.has(element)) reopen(collector.earlier?.visits.get(element));
+      }
     } catch {
       collector.knowsGenerating = false;
     }
@@ -71,9 +77,10 @@ function findGenerating(collector, root) {
 }
 
 /** @param {Collector} collector @param {Visit} visit @param {string} tag */
-function reportGenerated(collector, { index, element, kind, ownKind }, tag) {
-  const { sheet, plainKinds, generated } = collector;
-  if (!collector.generating.has(element)) {
+function reportGenerated(collector, visit, tag) {
+  const [{ sheet, plainKinds }, { index, element, kind, ownKind }] = [collector, visit];
+  const hasRule = collector.generating.has(element);
+  if (!hasRule) {
     if (collector.knowsGenerating) return;
     const fullKind = mix(mix(kind, 0), ownKind);
     // A label's generated text often follows the state of its field.
@@ -84,9 +91,13 @@ function reportGenerated(collector, { index, element, kind, ownKind }, tag) {
   for (const side of /** @type {const} */ (["::before", "::after"])) {
     const style = getComputedStyle(element, side);
     const { content } = style;
-    if (!HAS_TEXT.test(content)) continue;
+    if (!HAS_TEXT.test(content)) {
+      if (hasRule || tag === "label") addCheck(visit, () => style.content === content);
+      continue;
+    }
     plainKinds.delete(mix(mix(kind, 0), ownKind));
-    generated.push([style, generatedLook(style)]);
+    const look = generatedLook(style);
+    addCheck(visit, () => generatedLook(style) === look);
     if (style.display === "none" || style.visibility !== "visible" || style.opacity === "0") continue;
     // Firefox leaves `attr()` as it is written.
     const quote = (/** @type {string} */ _, /** @type {string} */ name) => JSON.stringify(element.getAttribute(name) ?? "");
@@ -96,4 +107,9 @@ function reportGenerated(collector, { index, element, kind, ownKind }, tag) {
 }
 
 /** @param {CSSStyleDeclaration} style */
-const generatedLook = (style) => style.content + style.display + style.visibility + style.opacity + style.webkitTextFillColor;
+const generatedLook = (style) => style.content + style.display + style.visibility + style.opacity + style.webkitTextFillColor + style.fontSize;
+
+/** Searches a sheet as soon as it has come, while the page waits for its other parts. @param {Event} event */
+function searchLoadedSheet({ target }) {
+  if (target instanceof HTMLLinkElement && target.sheet) pseudoRulesOf(target.sheet, askPage("styleEdits"));
+}

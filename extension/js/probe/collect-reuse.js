@@ -1,18 +1,24 @@
-// Tells whether the last report still holds, which takes a quarter of the time of a new one.
-// Much changes without a mutation, so the live state and every element's box and paint are compared too.
+// Finds what still holds of the last report, so that only the rest is collected again.
+// Much changes without a mutation, so every element's box and paint are compared. Where a selector can have reached
+// from a change, so are its other styles.
 
+/** After this long, all is collected afresh. */
 const REUSE_FOR_MS = 30_000;
-const STATEFUL = ":hover, :active, :focus, :target, :popover-open, :modal, :user-invalid, :not(:defined)";
+const STATES = [":hover", ":active", ":focus", ":focus-within", ":target", ":popover-open", ":modal", ":user-invalid", "form:invalid"];
+const LEAST_MOVE = 0.01;
 
-/** @typedef {Pick<Collector, "roots" | "scrollers" | "visits" | "undisplayed" | "generated">} Walked */
-
-/** @type {Walked & {state: unknown[], expiry: number} | null} */
+/** @typedef {{page: unknown[], elements: Map<Element, string>, animated: Map<Animation, string>}} LiveState */
+/** @type {{walked: Collector, settings: unknown[], state: LiveState, wholeAt: number, expiry: number} | null} */
 let lastReport = null;
 
-/** @param {Walked} walked */
-function keepReport({ roots, scrollers, visits, undisplayed, generated }) {
-  const walked = { roots, scrollers, visits, undisplayed, generated };
-  lastReport = { ...walked, state: liveState(walked), expiry: setTimeout(forgetReport, REUSE_FOR_MS) };
+/** @param {Collector} walked */
+function keepReport(walked) {
+  const wholeAt = (walked.earlier && lastReport?.wholeAt) || performance.now();
+  forgetReport();
+  walked.earlier = null;
+  for (const visit of walked.order) visit.size = 1;
+  for (const visit of walked.order.toReversed()) if (visit.parent) visit.parent.size += visit.size;
+  lastReport = { walked, settings: settingsOf(walked), state: liveState(walked), wholeAt, expiry: setTimeout(forgetReport, REUSE_FOR_MS) };
 }
 
 function forgetReport() {
@@ -20,48 +26,133 @@ function forgetReport() {
   lastReport = null;
 }
 
-/** @param {number | null} serial */
-function reportHolds(serial) {
-  if (serial !== reportsMade || !lastReport || lastReport.state[0] !== mutationCount()) return false;
-  const [{ state }, current] = [lastReport, liveState(lastReport)];
-  return current.length === state.length && current.every((value, at) => value === state[at]) && looksTheSame(lastReport);
+/** Has the next report ask an element, and those around it, again. @param {Visit | null | undefined} visit */
+function reopen(visit) {
+  for (; visit && !visit.isOpen; visit = visit.parent) visit.isOpen = true;
 }
 
-/** Whatever selectors and fields can tell apart without a mutation. @param {Walked} walked */
-function liveState({ roots, scrollers }) {
-  /** @type {unknown[]} */
-  const state = [mutationCount(), document.URL, innerWidth, innerHeight, scrollX, scrollY, window.length];
-  const styleEdits = askPage("styleEdits");
-  state.push(matchMedia("(prefers-color-scheme: dark)").matches, styleEdits, getSelection()?.toString());
-  for (const element of scrollers) state.push(element.scrollLeft, element.scrollTop);
-  for (const root of roots) {
-    for (const element of root.querySelectorAll(STATEFUL)) state.push(element);
-    for (const animation of root.getAnimations()) state.push(animation, animation.playState);
-    for (const field of /** @type {NodeListOf<any>} */ (root.querySelectorAll("input, textarea, select"))) {
-      state.push(field.value, field.checked, field.indeterminate, field.validationMessage, field.files?.length);
-      for (const option of field.selectedOptions ?? []) state.push(option);
-    }
-    for (const sheet of sheetsOf(root)) state.push(sheet, sheet.disabled);
-    state.push(generatingSelectors(root, styleEdits).selectors.join());
+/** The same for all that is in it. @param {Visit | undefined} visit */
+function restyle(visit) {
+  if (visit) visit.isRestyled = true;
+  reopen(visit);
+}
+
+/** A change among a node's children can restyle any of them, through `+`, `~` or `:nth-child`. @param {Node | null} node */
+function suspect(node) {
+  const visit = lastReport?.walked.visits.get(/** @type {Element} */ (node instanceof ShadowRoot ? node.host : node));
+  if (visit) visit.isSuspect = true;
+  reopen(visit);
+}
+
+/** @param {MutationRecord[]} records */
+function noteChanges(records) {
+  const visits = /** @type {Map<Node, Visit> | undefined} */ (lastReport?.walked.visits);
+  for (const { type, target, addedNodes } of visits ? records : []) {
+    suspect(type === "childList" ? target : domGetters.parent.call(target));
+    for (const node of type === "attributes" ? [target] : addedNodes) restyle(visits?.get(node));
   }
-  return state;
 }
 
+/** What can change the style of every element. @param {Collector} walked */
+function settingsOf({ roots }) {
+  const styleEdits = askPage("styleEdits");
+  /** @type {unknown[]} */
+  const settings = [innerWidth, innerHeight, matchMedia("(prefers-color-scheme: dark)").matches, styleEdits];
+  for (const root of roots) for (const sheet of sheetsOf(root)) settings.push(sheet, sheet.disabled);
+  return settings;
+}
+
+/** Whatever selectors and fields can tell apart. @param {Collector} walked @returns {LiveState} */
+function liveState({ roots, scrollers, styleEdits }) {
+  /** @type {unknown[]} */
+  const page = [mutationCount(), document.URL, scrollX, scrollY, window.length, getSelection()?.toString()];
+  const [elements, animated] = [new Map(), new Map()];
+  for (const element of scrollers) page.push(element.scrollLeft, element.scrollTop);
+  for (const root of roots) {
+    for (const field of /** @type {NodeListOf<any>} */ (root.querySelectorAll("input, textarea, select"))) {
+      const chosen = field.selectedOptions && Array.from(field.selectedOptions, (option) => option.index);
+      elements.set(field, `${field.checked} ${field.indeterminate} ${field.files?.length} ${chosen} ${field.validationMessage} ${field.value}`);
+    }
+    for (const element of root.querySelectorAll(STATES.join())) {
+      elements.set(element, STATES.filter((state) => domMethods.matches.call(element, state)) + (elements.get(element) ?? ""));
+    }
+    for (const animation of root.getAnimations()) animated.set(animation, animation.playState);
+    page.push(generatingSelectors(root, styleEdits).selectors.join());
+  }
+  return { page, elements, animated };
+}
+
+/** @param {unknown[]} first @param {unknown[]} second */
+const areSame = (first, second) => first.length === second.length && first.every((value, at) => value === second[at]);
+
+/** @template T @param {Map<T, string>} before @param {Map<T, string>} now */
+const changedKeys = (before, now) => [...before.keys(), ...now.keys()].filter((key) => before.get(key) !== now.get(key));
 
 /**
- * Catches the rest by its effect: a loaded font or picture, an edited rule, a new shadow root.
- * @param {Walked} walked
+ * The last report's walk with its changes marked, `true` if there are none, or `null` if none of it can be used.
+ * @param {number | null} serial
  */
-function looksTheSame({ visits, undisplayed, generated }) {
-  if (generated.some(([style, look]) => generatedLook(style) !== look)) return false;
-  for (const { element, style, box, paint, ink, decoration } of visits.values()) {
-    if (!style || !box || !paint) continue;
-    const { x, y, width, height } = domMethods.getBoundingClientRect.call(element);
-    if (x !== box.x || y !== box.y || width !== box.width || height !== box.height) return false;
-    if (style.opacity !== paint.opacity || style.visibility !== paint.visibility) return false;
-    if (style.clipPath !== paint.clipPath || style.filter !== paint.filter) return false;
-    if (style.backgroundColor !== paint.backgroundColor || (ink && ink !== inkOf(element, style))) return false;
-    if (decoration && decoration !== style.textDecorationLine) return false;
+function reviewReport(serial) {
+  mutationCount();
+  if (serial !== reportsMade || !lastReport || performance.now() - lastReport.wholeAt > REUSE_FOR_MS) return null;
+  const { walked, settings, state } = lastReport;
+  if (!areSame(settings, settingsOf(walked))) return null;
+  const current = liveState(walked);
+  const [elements, animations] = [changedKeys(state.elements, current.elements), changedKeys(state.animated, current.animated)];
+  for (const element of elements) {
+    reopen(walked.visits.get(element));
+    suspect(domGetters.parent.call(element));
   }
-  return undisplayed.every((style) => style.display === "none");
+  for (const { effect } of animations) restyle(walked.visits.get(/** @type {any} */ (effect)?.target));
+  const hasChanged = walked.skipped || elements.length + animations.length > 0 || !areSame(state.page, current.page);
+  let [isAsItWas, suspectUntil] = [!hasChanged, hasChanged && !walked.hasLocalRules ? Infinity : 0];
+  for (let at = 0, visit; (visit = walked.order[at]); at += visit.isRestyled ? visit.size : 1) {
+    if (visit.isSuspect) suspectUntil = Math.max(suspectUntil, at + visit.size);
+    if (visit.style && !visit.isRestyled && !review(visit, visit.style, at < suspectUntil)) isAsItWas = false;
+  }
+  return isAsItWas || walked;
+}
+
+/** Marks an element that has changed, and says whether it has neither changed nor moved. @param {Visit} visit @param {CSSStyleDeclaration} style @param {boolean} isSuspect */
+function review(visit, style, isSuspect) {
+  const { parent, asked } = visit;
+  const isSameSize = hasItsSize(visit);
+  let holds = hasItsPaint(visit, style);
+  for (let at = 0; holds && isSuspect && at < asked.length; at += 2) holds = Reflect.get(style, asked[at]) === asked[at + 1];
+  if (!holds) restyle(visit);
+  else if (!isSameSize || visit.checks?.some((check) => !check())) reopen(visit);
+  else {
+    if (parent && !(isSlight(parent.dx - visit.dx) && isSlight(parent.dy - visit.dy))) reopen(parent);
+    return isSlight(visit.dx) && isSlight(visit.dy);
+  }
+  return false;
+}
+
+/** @param {number} pixels */
+const isSlight = (pixels) => Math.abs(pixels) < LEAST_MOVE;
+
+/** Also notes how far it has moved. @param {Visit} visit */
+function hasItsSize(visit) {
+  const box = /** @type {DOMRect} */ (visit.box);
+  const { x, y, width, height } = (visit.movedBox = domMethods.getBoundingClientRect.call(visit.element));
+  visit.dx = x - box.x;
+  visit.dy = y - box.y;
+  return isSlight(width - box.width) && isSlight(height - box.height);
+}
+
+/** @param {Visit} visit @param {CSSStyleDeclaration} style */
+function hasItsPaint({ element, paint, ink, decoration }, style) {
+  if (style.opacity !== paint?.opacity || style.visibility !== paint.visibility) return false;
+  if (style.clipPath !== paint.clipPath || style.filter !== paint.filter) return false;
+  if (style.backgroundColor !== paint.backgroundColor || (ink && ink !== inkOf(element, style))) return false;
+  return !decoration || decoration === style.textDecorationLine;
+}
+
+/** A test that a text which was measured has moved only with its element. @param {Text} text @param {DOMRect} box @param {Visit} visit */
+function staysInPlace(text, box, visit) {
+  const [left, top] = [box.x - (visit.box?.x ?? 0), box.y - (visit.box?.y ?? 0)];
+  return () => {
+    const [{ x, y, width, height }, around] = [boxOfText(text), visit.movedBox ?? box];
+    return [x - around.x - left, y - around.y - top, width - box.width, height - box.height].every(isSlight);
+  };
 }

@@ -22,6 +22,7 @@ const domGetters = {
   type: getterOf(Node.prototype, "nodeType"),
   last: getterOf(Node.prototype, "lastChild"),
   previous: getterOf(Node.prototype, "previousSibling"),
+  parent: getterOf(Node.prototype, "parentNode"),
   tag: getterOf(Element.prototype, "localName"),
 };
 const domMethods = Element.prototype;
@@ -107,7 +108,30 @@ class FactSheet {
  * @property {string} decoration Its own text decoration, once text has been found in it.
  * @property {boolean} boundsText Whether its box tells where its text is.
  * @property {string} ink The colour of its own text, once it is known to have some.
+ * @property {number} handle
+ * @property {number} place Among the visits of the last walk.
+ * @property {number} size The number of visits in its subtree.
+ * @property {string[]} asked The names and values of the styles that were read beside its paint.
+ * @property {(() => boolean)[] | null} checks Whatever else must still hold for its facts to.
+ * @property {boolean} mayKeep Whether its children may be kept from the report before.
+ * @property {boolean} isOpen Whether the next report asks it again.
+ * @property {boolean} isRestyled Whether it asks all of its subtree again.
+ * @property {boolean} isSuspect Whether a change may have restyled something in it.
+ * @property {DOMRect | undefined} movedBox
+ * @property {number} dx
+ * @property {number} dy
  */
+
+/** @param {Visit | null} visit @param {() => boolean} check */
+const addCheck = (visit, check) => visit && (visit.checks ??= []).push(check);
+
+const textRange = document.createRange();
+
+/** @param {Text} text */
+function boxOfText(text) {
+  textRange.selectNodeContents(text);
+  return textRange.getBoundingClientRect();
+}
 
 /**
  * Pushes the children in the flat tree, last first. Returns the shadow root that they are from.
@@ -132,17 +156,22 @@ function pushChildren(element, tag, pending) {
 /** One walk over a frame's flat tree. */
 class Collector {
   sheet = new FactSheet();
-  range = document.createRange();
   /** @type {Map<Element, Visit>} */ visits = new Map();
+  /** @type {Visit[]} */ order = [];
+  /** The walk before, whose unchanged subtrees are kept. @type {Collector | null} */ earlier = null;
+  /** How many characters of a long list are enough for now. @type {number | null} */ enough = null;
+  /** Whether rows have been left out. */ skipped = false;
   /** Elements that names or uploads need even if they are not displayed. @type {Element[]} */ wanted = [];
   /** @type {(Document | ShadowRoot)[]} */ roots = [];
   /** @type {Element[]} */ scrollers = [];
-  /** @type {CSSStyleDeclaration[]} */ undisplayed = [];
+  
   /** The kinds of element that turned out to have no generated text. @type {Set<number>} */ plainKinds = new Set();
   /** Elements that a rule may give generated text. @type {Set<Element>} */ generating = new Set();
   knowsGenerating = true;
+  /** Whether no rule lets a change restyle more than its element's siblings and their content. */
+  hasLocalRules = true;
   blindQuestions = 0;
-  /** Each pseudo-element with text, and how it looked. @type {[CSSStyleDeclaration, string][]} */ generated = [];
+  
   /** @type {number | null} */ styleEdits = null;
   /** Boxes whose items are not drawn in the order of the tree. @type {Set<Visit>} */ rearranged = new Set();
 
@@ -163,15 +192,44 @@ class Collector {
       const element = /** @type {Element} */ (node);
       const tag = domGetters.tag.call(element);
       if (NEVER_RENDERED.has(tag) || (!displayed && this.visits.has(element) && !parent)) continue;
-      const visit = this.element(element, tag, parent, displayed);
+      const earlier = displayed && (!parent || parent.mayKeep) ? this.earlier?.visits.get(element) : undefined;
+      const visit = earlier && parent && this.keep(earlier, parent) ? null : this.element(element, tag, parent, displayed);
       if (this.visits.size > this.maxElements) return false;
       if (!visit || CHILDLESS.has(tag) || (tag === "select" && displayed && !visit.style)) continue;
-      const shadow = pushChildren(element, tag, pending);
-      if (shadow) this.enterRoot(shadow);
+      visit.mayKeep = !!earlier && !earlier.isRestyled && earlier.parent?.element === parent?.element;
+      const [waiting, shadow] = [pending.length, pushChildren(element, tag, pending)];
+      if (shadow) {
+        this.enterRoot(shadow);
+        reopen(visit);
+      } else if (tag.includes("-")) addCheck(visit, () => !shadowRootOf(element));
+      else if (this.enough && pending.length - waiting > LEAST_SKIPPED_ROWS) skipRows(this, visit, pending, waiting);
       if (visit.style) reportGenerated(this, visit, tag);
       while (parents.length < pending.length) parents.push(visit);
     }
     return this.sheet.characters <= MAX_CHARACTERS;
+  }
+
+  /** Reports that a subtree is as it was, but for where it is. Returns false if it is not. @param {Visit} root @param {Visit} parent */
+  keep(root, parent) {
+    // A flex or grid box may have to tell the order of its items.
+    if (root.isOpen || !root.style || !parent.style || parent.arranges || root.parent?.element !== parent.element) return false;
+    this.sheet.nodes.push(parent.index, KEPT, root.handle, root.dx, root.dy);
+    this.sheet.count += 1;
+    for (const visit of this.earlier?.order.slice(root.place, root.place + root.size) ?? []) {
+      visit.box = visit.movedBox;
+      handled.set(visit.handle, visit.element);
+      this.note(visit);
+    }
+    root.parent = parent;
+    parent.lastChild = null;
+    if (root.decoration) this.decoration(parent);
+    return true;
+  }
+
+  /** @param {Visit} visit */
+  note(visit) {
+    visit.place = this.order.push(visit) - 1;
+    this.visits.set(visit.element, visit);
   }
 
 
@@ -189,12 +247,13 @@ class Collector {
     const boxless = BOXLESS.has(tag) || (parent !== null && !parent.style);
     const style = displayed && !boxless ? getComputedStyle(element) : null;
     const display = style ? style.display : "none";
-    if (style && display === "none") this.undisplayed.push(style);
+    if (style && display === "none") addCheck(parent, () => style.display === "none");
     // A hidden list lends its label to the widget that stands for it.
     if (style && display === "none" && tag !== "input" && tag !== "select") return null;
     const shown = display === "none" ? null : style;
     const box = shown ? domMethods.getBoundingClientRect.call(element) : undefined;
-    const index = sheet.node(parent ? parent.index : -1, sheet.intern(tag), handleOf(element), box);
+    const handle = handleOf(element);
+    const index = sheet.node(parent ? parent.index : -1, sheet.intern(tag), handle, box);
     /** @type {Visit} */
     const visit = {
       index,
@@ -215,8 +274,20 @@ class Collector {
       decoration: "",
       boundsText: display === "inline",
       ink: "",
+      handle,
+      place: 0,
+      size: 1,
+      asked: ["display", display],
+      checks: null,
+      mayKeep: false,
+      isOpen: false,
+      isRestyled: false,
+      isSuspect: false,
+      movedBox: box,
+      dx: 0,
+      dy: 0,
     };
-    this.visits.set(element, visit);
+    this.note(visit);
     sheet.fact(index, ":display", display, "block");
     if (domMethods.hasAttributes.call(element)) this.attributes(visit);
     if (shown) reportPaint(this, visit, shown, display, tag);
@@ -225,8 +296,11 @@ class Collector {
       if (parent.arranges && last && isOutOfOrder(box, last)) this.rearranged.add(parent);
       parent.lastChild = visit;
     }
-    reportState(this, element, tag, index);
-    if (visit.inEditor && !parent?.inEditor) sheet.fact(index, ":selection", selectionIn(element), "");
+    reportState(this, visit, tag);
+    if (visit.inEditor && !parent?.inEditor) {
+      sheet.fact(index, ":selection", selectionIn(element), "");
+      reopen(visit);
+    }
     return visit;
   }
 
@@ -243,7 +317,7 @@ class Collector {
       if (ID_REFERENCES.has(name)) {
         const root = /** @type {Document} */ (Node.prototype.getRootNode.call(element));
         this.refer(
-          index,
+          visit,
           name,
           value.split(/\s+/).map((id) => root.getElementById(id)),
         );
@@ -262,12 +336,13 @@ class Collector {
 
   /**
    * Reports other elements by their handles.
-   * @param {number} index @param {Border.FactKey} key @param {(Element | null)[]} others
+   * @param {Visit} visit @param {Border.FactKey} key @param {(Element | null)[]} others
    */
-  refer(index, key, others) {
+  refer(visit, key, others) {
+    reopen(visit);
     const found = others.filter((other) => other !== null);
     if (key !== "aria-controls") for (const other of found) this.wanted.push(other);
-    this.sheet.fact(index, key, found.map((other) => handleOf(other)).join(" "), "");
+    this.sheet.fact(visit.index, key, found.map((other) => handleOf(other)).join(" "), "");
   }
 
   /** @param {Text} node @param {Visit} parent */
@@ -279,20 +354,24 @@ class Collector {
     const mayKeepSpaces = parent.inEditor || (blank ? /^( {2}|\t)[^\n]*$/ : /\n|\t| {2}/).test(text);
     if (mayKeepSpaces && parent.style && !parent.toldSpaces) {
       parent.toldSpaces = true;
-      sheet.fact(parent.index, ":spaces", parent.style.whiteSpaceCollapse, "collapse");
+      sheet.fact(parent.index, ":spaces", ask(parent, "whiteSpaceCollapse"), "collapse");
     }
     if (blank || !parent.style) {
       if (text) sheet.node(parent.index, BARE_TEXT, sheet.intern(text));
       return;
     }
     if (!parent.ink) reportInk(sheet, parent, parent.style);
-    if (!parent.boundsText) this.range.selectNodeContents(node);
-    const box = parent.boundsText ? undefined : this.range.getBoundingClientRect();
+    const box = parent.boundsText ? undefined : boxOfText(node);
+    if (box) addCheck(parent, staysInPlace(node, box, parent));
     sheet.node(parent.index, box ? BOXED_TEXT : BARE_TEXT, sheet.string(text), box);
-    // A line through text is drawn by its element or one around it.
-    for (let up = /** @type {Visit | null} */ (parent); up?.style && !up.decoration; up = up.parent) {
+    this.decoration(parent);
+  }
+
+  /** A line through text is drawn by its element or one around it. @param {Visit} visit */
+  decoration(visit) {
+    for (let up = /** @type {Visit | null} */ (visit); up?.style && !up.decoration; up = up.parent) {
       up.decoration = up.style.textDecorationLine;
-      sheet.flag(up.index, ":struck", up.decoration.includes("line-through"));
+      this.sheet.flag(up.index, ":struck", up.decoration.includes("line-through"));
     }
   }
 
@@ -329,18 +408,22 @@ class Collector {
 
 let reportsMade = 0;
 
-/** @returns {[number, Border.Packed]} */
-function collect() {
-  forgetReport();
+/**
+ * Gives nothing if the report with the serial `held` is still true.
+ * @param {number | null} held @param {number | null} enough @returns {[number, Border.Packed] | null}
+ */
+function collect(held, enough) {
+  const earlier = reviewReport(held);
+  if (earlier === true) return null;
   handled.clear();
   const collector = new Collector(MAX_ELEMENTS);
-  collector.styleEdits = askPage("styleEdits");
+  Object.assign(collector, { earlier, enough, styleEdits: askPage("styleEdits") });
   collector.enterRoot(document);
   const complete = (!document.documentElement || collector.source() || collector.walk(document.documentElement, true)) && collector.finish();
   reportsMade += 1;
   if (complete) {
     collector.metadata();
     keepReport(collector);
-  }
+  } else forgetReport();
   return [reportsMade, collector.sheet.pack(complete)];
 }

@@ -63,6 +63,7 @@ function noteMutation(records) {
   for (const { type, removedNodes } of records) {
     if (type === "childList") for (const node of removedNodes) removedAt.set(node, mutations);
   }
+  noteChanges(records);
   noteArrivals(records);
   noteGuardedChange();
   mutatedAt = performance.now();

@@ -27,6 +27,7 @@ function parsed() {
 /** After a move in history, the browser puts back what the fields held only as the load ends. */
 function fieldsRestored() {
   if (navigationTiming()?.type !== "back_forward" || document.readyState === "complete") return null;
+  if (!document.querySelector("input:not([type=hidden]), textarea, select")) return null;
   return new Promise((resolve) => {
     addEventListener("pageshow", () => nextTask().then(resolve));
     setTimeout(resolve, FIELDS_RESTORED_MS);
@@ -46,7 +47,9 @@ function haveCome(urls) {
 }
 
 async function contentLoaded() {
+  document.addEventListener("load", searchLoadedSheet, true);
   await afterContentLoad();
+  document.removeEventListener("load", searchLoadedSheet, true);
   const links = /** @type {NodeListOf<HTMLLinkElement>} */ (document.querySelectorAll("link[rel=stylesheet]"));
   const lacksStyles = [...links].some((link) => !link.sheet);
   // Those from the browser's memory cause no request that the extension could see.
@@ -58,7 +61,7 @@ async function contentLoaded() {
     ...[...document.querySelectorAll("object")].map(({ data }) => data),
   ];
   const late = document.readyState === "complete" ? [] : own.filter((url) => url.startsWith(`${origin}/`));
-  const lacksScripts = late.length > 0;
-  if (lacksScripts && document.hidden) await haveCome(late);
-  return { ...describePage(), leaving: askPage("leaving") === true, lacksStyles, lacksScripts };
+  const lacksParts = late.length > 0;
+  if (lacksParts && document.hidden) await haveCome(late);
+  return { ...describePage(), leaving: askPage("leaving") === true, lacksStyles, lacksParts };
 }

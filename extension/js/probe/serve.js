@@ -7,7 +7,7 @@ let ownerTag = null;
 
 const describePage = () => ({
   leaving: false,
-  lacksStyles: false, lacksScripts: false,
+  lacksStyles: false, lacksParts: false,
   parsing: document.readyState === "loading",
   hasScripts: document.scripts.length > 0,
   at: Date.now(),
@@ -17,18 +17,27 @@ const describePage = () => ({
   mutations: mutationCount(),
 });
 
+/** The report that completes one which skipped rows. @type {Border.Collected | null} */
+let rest = null;
+
+/** @param {number | null} held @param {number | null} enough */
+function collected(held, enough) {
+  watch(document);
+  const [at, report] = [Date.now(), collect(held, enough)];
+  return { report, page: { ...describePage(), at }, work: askPage("work") };
+}
+
 /** @type {Commands} */
 const commands = {
   DescribePage: describePage,
   AwaitContent: contentLoaded,
-  async Collect({ afterLoad, held }) {
+  async Collect({ afterLoad, held, enough }) {
     // The second turn lets the answer to `AwaitContent` go out first.
     if (afterLoad) await afterContentLoad().then(() => null).then(() => null);
-    watch(document);
-    const [at, report] = [Date.now(), reportHolds(held) ? null : collect()];
-    return { report, page: { ...describePage(), at }, work: askPage("work") };
+    return collected(held, enough);
   },
-  Backdrops: ({ faint }) => (lastReport ? backdropFacts(lastReport.visits, faint.map(elementOf)) : []),
+  CollectRest: () => [rest, (rest = null)][0],
+  Backdrops: ({ faint }) => (lastReport ? backdropFacts(lastReport.walked.visits, faint.map(elementOf)) : []),
   LoadFrames: ({ lazy }) => lazy.forEach((handle) => elementOf(handle)?.setAttribute("loading", "eager")),
   FindPlaceInParent() {
     const index = Array.from({ length: parent.length }, (_, at) => parent[at]).indexOf(window);
@@ -64,7 +73,7 @@ const commands = {
 
   Select({ selector }) {
     try {
-      return (lastReport?.roots ?? [document]).flatMap((root) => [...root.querySelectorAll(selector)].flatMap((element) => handles.get(element) ?? []));
+      return (lastReport?.walked.roots ?? [document]).flatMap((root) => [...root.querySelectorAll(selector)].flatMap((element) => handles.get(element) ?? []));
     } catch {
       return null;
     }
@@ -127,6 +136,8 @@ function connect() {
       reply = { id, thrown: String(error).toWellFormed() };
     }
     if (port === own) own.postMessage(reply);
+    // Before the page runs again, so that both reports are of one moment.
+    if (name === "Collect" && lastReport?.walked.skipped) rest = collected(reportsMade, null);
   });
   sendDialogs();
 }

@@ -12,6 +12,10 @@ use crate::tabs::probe::Probe;
 const SHAPING_REQUESTS: &[&str] = &["xmlhttprequest", "script", "stylesheet", "sub_frame", "object"];
 /// A page that mutates in this many frames running is not waited for any longer.
 const MOST_BUSY_FRAMES: u32 = 10;
+/// A script that has run in this many frames in a row, and changed nothing, only polls.
+const MOST_IDLE_ROUNDS: u32 = 6;
+/// Once the page shows what was waited for, a timer further off than this is about something else.
+const FINISHING_MS: u32 = 200;
 const LOOK_AGAIN_MS: u32 = 20;
 const STIR_MS: u32 = 30;
 /// A timer that is due within this is taken for part of what the page is doing.
@@ -54,9 +58,14 @@ impl Stir {
     }
 }
 
-/// The page's last report, and whether all had ended.
-pub async fn wait_until_quiet(tab: &Tab, probe: &Probe, patience: &Patience) -> ToolResult<(PageActivity, bool)> {
-    let (mut mutations, mut busy_frames) = (patience.mutations_before, 0);
+/// The page's last report, and whether all had ended. `has_answered` tells whether it shows what is needed next.
+pub async fn wait_until_quiet(
+    tab: &Tab,
+    probe: &Probe,
+    patience: &Patience,
+    has_answered: impl AsyncFn() -> bool,
+) -> ToolResult<(PageActivity, bool)> {
+    let (mut mutations, mut busy_frames, mut idle_rounds) = (patience.mutations_before, 0, 0);
     let is_fetching = || tab.state().network.is_running(SHAPING_REQUESTS, patience.after_request);
     let mut awaits_frame = patience.for_a_frame;
     loop {
@@ -65,7 +74,13 @@ pub async fn wait_until_quiet(tab: &Tab, probe: &Probe, patience: &Patience) -> 
         let has_drawn = std::mem::replace(&mut awaits_frame, true);
         let mutated = std::mem::replace(&mut mutations, activity.mutations) != activity.mutations;
         let fetching = was_fetching || is_fetching() || activity.work.as_ref().is_some_and(Work::has_requests);
-        let next_due = activity.next_due_ms().filter(|ms| *ms < patience.for_timers.left_ms());
+        idle_rounds = if mutated || fetching { 0 } else { idle_rounds + 1 };
+        let is_polling = idle_rounds > MOST_IDLE_ROUNDS;
+        let mut next_due = activity.next_due_ms(!is_polling).filter(|ms| *ms < patience.for_timers.left_ms());
+        let is_far_off = !fetching && activity.animation_ms == 0.0 && next_due.is_some_and(|ms| ms > FINISHING_MS);
+        if is_far_off && activity.mutations != patience.mutations_before && has_answered().await {
+            next_due = None;
+        }
         if activity.leaves {
             return Ok((activity, false));
         } else if fetching && !patience.for_requests.passed() {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use futures::future::join_all;
 use tablane_shared::error::ToolResult;
-use tablane_shared::probe::commands::{Backdrops, Collect, LoadFrames};
+use tablane_shared::probe::commands::{Backdrops, Collect, CollectRest, LoadFrames};
 use tablane_shared::probe::{Collected, Handle, PageFacts, Work};
 use tablane_shared::reader::{FrameContent, FrameFacts, FrameKey, FrameSlot, FrameTree, Snapshot};
 use tablane_shared::urls;
@@ -13,10 +13,12 @@ use tablane_shared::urls;
 use super::entrance::{Child, Entrance};
 use crate::browser::time::{Deadline, now};
 use crate::context::secrets;
-use crate::tabs::probe::Probe;
+use crate::tabs::probe::{Probe, page_left};
 use crate::tabs::{Document, Frame, HeldReport, Tab, Top};
 
 const COLLECT_MS: u32 = 30_000;
+/// Few lists have more letters than this in a token, spaces aside.
+const CHARACTERS_PER_TOKEN: usize = 4;
 
 pub struct Observed {
     pub snapshot: Rc<Snapshot>,
@@ -36,7 +38,12 @@ pub struct OpenPage<'a> {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Moment {
     Now,
-    ContentLoaded,
+    /// With a budget, rows that a scene of that size cannot reach may be skipped.
+    ContentLoaded {
+        budget: Option<usize>,
+    },
+    /// That of the look which skipped rows.
+    OfTheLastLook,
 }
 
 struct Collector<'a> {
@@ -52,6 +59,20 @@ impl OpenPage<'_> {
     }
 
     pub async fn observe_at(self, moment: Moment) -> ToolResult<Observed> {
+        self.complete().await;
+        self.take_in(moment).await
+    }
+
+    /// Takes in the rows that the last look skipped, if any.
+    pub async fn complete(self) {
+        let _alone = self.document.completing.lock().await;
+        if self.document.skips_rows() {
+            let whole = Box::pin(self.take_in(Moment::OfTheLastLook)).await.ok();
+            self.document.reader.borrow_mut().complete(whole.as_ref().map(|whole| &whole.snapshot));
+        }
+    }
+
+    async fn take_in(self, moment: Moment) -> ToolResult<Observed> {
         let Self { tab, top, document, probe } = self;
         let collector =
             Collector { moment, entrance: Entrance::to(tab, document), document, frames: RefCell::default() };
@@ -74,19 +95,25 @@ impl Collector<'_> {
     ) -> ToolResult<(FrameTree, PageFacts, Option<Work>)> {
         let key = self.document.frame_key(&frame.key);
         let held = self.document.frame(key).map(|earlier| earlier.report);
-        let after_load = self.moment == Moment::ContentLoaded && owner.is_none();
-        let command = Collect { after_load, held: held.as_ref().map(|report| report.serial) };
-        let Collected { report, page, work } = frame.probe.call_by(Deadline::after(COLLECT_MS), command).await?;
+        let (serial, deadline) = (held.as_ref().map(|report| report.serial), Deadline::after(COLLECT_MS));
+        let collect = |after_load, enough| frame.probe.call_by(deadline, Collect { after_load, held: serial, enough });
+        let Collected { report, page, work } = match if owner.is_none() { self.moment } else { Moment::Now } {
+            Moment::Now => collect(false, None).await?,
+            Moment::ContentLoaded { budget } => {
+                collect(true, budget.map(|tokens| tokens * CHARACTERS_PER_TOKEN)).await?
+            }
+            Moment::OfTheLastLook => frame.probe.call_by(deadline, CollectRest {}).await?.ok_or_else(page_left)?,
+        };
         let report = match report {
             Some((serial, packed)) => {
-                let mut facts = FrameFacts::decode(&packed)?;
+                let mut facts = FrameFacts::decode(&packed, held.as_ref().map(|held| &held.facts))?;
                 let faint = facts.faint_texts();
                 if !faint.is_empty() {
                     facts.add(frame.probe.call(Backdrops { faint }).await?)?;
                 }
                 HeldReport { serial, facts }
             }
-            None => held.ok_or_else(crate::tabs::probe::page_left)?,
+            None => held.ok_or_else(page_left)?,
         };
         let (probe, site) = (frame.probe.clone(), frame.site.clone());
         let facts = report.facts.clone();

@@ -60,7 +60,7 @@ pub struct Load<'a> {
     pub page: OpenPage<'a>,
     pub is_first: bool,
     pub lacks_styles: bool,
-    pub lacks_scripts: bool,
+    pub lacks_parts: bool,
 }
 
 impl Load<'_> {
@@ -84,7 +84,7 @@ impl Load<'_> {
             true if has_work && looks_unfinished(&observed.snapshot) => {
                 (deadline.at_most(UNFINISHED_MS), deadline.at_most(UNFINISHED_MS / 2))
             }
-            true if self.is_fetching(&observed) || self.awaits_own_script() => (for_requests, Deadline::after(0)),
+            true if self.is_fetching(&observed) || self.awaits_own_part() => (for_requests, Deadline::after(0)),
             _ => {
                 let is_leaving = self.page.tab.state().navigation.is_pending() && looks_unfinished(&observed.snapshot);
                 let loading = is_leaving || self.expects_more(&observed);
@@ -98,7 +98,8 @@ impl Load<'_> {
             for_timers,
             for_a_frame: true,
         };
-        let (activity, _) = activity::wait_until_quiet(self.page.tab, self.page.probe, &patience).await?;
+        let (activity, _) =
+            activity::wait_until_quiet(self.page.tab, self.page.probe, &patience, async || false).await?;
         let observed = self.page.observe().await?;
         let loading = self.expects_more(&observed) || activity.leaves || self.page.tab.state().navigation.is_pending();
         Ok((observed, loading))
@@ -117,12 +118,12 @@ impl Load<'_> {
     }
 
     /// Scripts of other sites count visits and bring adverts, and are not waited for.
-    fn awaits_own_script(&self) -> bool {
+    fn awaits_own_part(&self) -> bool {
         let is_own = |entry: &Entry| {
             entry.is_running(&["script"])
                 && urls::origin_only(&entry.request.url) == urls::origin_only(&self.page.top.url)
         };
-        self.lacks_scripts || self.page.tab.state().network.entries.iter().any(is_own)
+        self.lacks_parts || self.page.tab.state().network.entries.iter().any(is_own)
     }
 
     fn is_fetching(&self, observed: &Observed) -> bool {
@@ -133,6 +134,7 @@ impl Load<'_> {
         let is_due = self.is_first && observed.work.as_ref().is_some_and(|work| work.has_timeout_within(SOON_MS));
         (is_due && looks_unfinished(&observed.snapshot))
             || self.is_fetching(observed)
+            || self.is_running(&["object"])
             || !self.page.tab.state().loading_frames.is_empty()
     }
 }

@@ -11,6 +11,7 @@ use tablane_shared::probe::PageFacts;
 use tablane_shared::probe::commands::{AwaitContent, DescribePage, NextFrame};
 use tablane_shared::reader::{Readiness, Snapshot, readiness};
 use tablane_shared::urls;
+use wasm_bindgen_futures::spawn_local;
 
 use super::frames::{Moment, OpenPage};
 use super::load::{self, Load};
@@ -37,6 +38,8 @@ const MOST_DOCUMENTS: u32 = 20;
 pub enum Depth {
     /// The URL and title.
     Surface,
+    /// As much as the first page of a scene with this budget can show.
+    Opening(usize),
     Whole,
 }
 
@@ -44,8 +47,16 @@ impl Depth {
     pub fn for_read(spec: &ReadSpec) -> Self {
         let waits = spec.wait_for.is_some() || spec.wait_gone.is_some();
         let resumes = spec.cursor.is_some() && spec.mode != Mode::Screenshot;
-        // A log too needs a look, to learn what the page's secret fields hold.
-        if !waits && resumes { Self::Surface } else { Self::Whole }
+        let is_narrow = spec.query.is_some() || spec.scope.is_some() || spec.region.is_some() || spec.target.is_some();
+        match () {
+            _ if waits => Self::Whole,
+            _ if resumes => Self::Surface,
+            _ if spec.mode == Mode::Scene && !is_narrow && !spec.urls && !spec.is_whole() => {
+                Self::Opening(spec.budget())
+            }
+            // A log too needs a look, to learn what the page's secret fields hold.
+            _ => Self::Whole,
+        }
     }
 }
 
@@ -160,11 +171,13 @@ async fn at_document(call: &Call, tab: &Rc<Tab>, top: Top, depth: Depth, deadlin
         }
     };
     // The collection is asked for along with the cheap question, so that it runs before the page's first paint.
-    let moment = if is_first { Moment::ContentLoaded } else { Moment::Now };
+    let budget = if let Depth::Opening(budget) = depth { Some(budget) } else { None };
+    let moment = if is_first { Moment::ContentLoaded { budget } } else { Moment::Now };
     let page = OpenPage { tab, top: &top, document: &document, probe: &probe };
+    page.complete().await;
     let mut early = Box::pin(maybe_done(page.observe_at(moment)));
     let meanwhile = async {
-        if depth == Depth::Whole {
+        if depth != Depth::Surface {
             early.as_mut().await;
         }
         std::future::pending().await
@@ -188,9 +201,17 @@ async fn at_document(call: &Call, tab: &Rc<Tab>, top: Top, depth: Depth, deadlin
         probe.run(NextFrame {}).await?;
         observed = page.observe().await?;
     }
-    let load = Load { page, is_first, lacks_styles: facts.lacks_styles, lacks_scripts: facts.lacks_scripts };
+    let load = Load { page, is_first, lacks_styles: facts.lacks_styles, lacks_parts: facts.lacks_parts };
     let (observed, loading) =
         if now() - top.arrived_at < YOUNG_MS { load.complete(observed, deadline).await? } else { (observed, false) };
+    let observed =
+        if observed.snapshot.suffices_for(budget.unwrap_or(usize::MAX)) { observed } else { page.observe().await? };
+    if observed.snapshot.skips_rows() {
+        let (tab, top, document, probe) = (tab.clone(), top.clone(), document.clone(), probe.clone());
+        spawn_local(
+            async move { OpenPage { tab: &tab, top: &top, document: &document, probe: &probe }.complete().await },
+        );
+    }
     Ok(look(observed.page, Seen::Whole(observed.snapshot), loading))
 }
 

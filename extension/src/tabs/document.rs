@@ -84,6 +84,8 @@ pub struct Document {
     frame_keys: RefCell<HashMap<DocumentKey, FrameKey>>,
     /// The last look at the page, and the frames that it took in.
     pub latest: RefCell<Option<(Rc<Snapshot>, Vec<Frame>)>>,
+    /// Held while the rows that the last look skipped are taken in.
+    pub completing: futures::lock::Mutex<()>,
     /// What each agent's last screenshot showed.
     pub pictured: RefCell<HashMap<String, Pictured>>,
     /// The frame that was last acted in.
@@ -128,6 +130,10 @@ impl Document {
 
     pub fn snapshot(&self) -> Option<Rc<Snapshot>> {
         self.latest.borrow().as_ref().map(|(snapshot, _)| snapshot.clone())
+    }
+
+    pub fn skips_rows(&self) -> bool {
+        self.snapshot().is_some_and(|page| page.skips_rows())
     }
 
     /// What a target's selectors find in the frames of the last look.
@@ -322,7 +328,7 @@ impl Tab {
     }
 }
 
-/// The probe sends no other while it finds that this one still holds.
+/// The probe sends only what has changed since this one.
 #[derive(Clone)]
 pub struct HeldReport {
     pub serial: u32,

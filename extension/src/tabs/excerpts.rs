@@ -13,7 +13,7 @@ const MOST_TOLD: usize = 5;
 
 impl Tab {
     pub fn take_excerpt(&self, frame: &DocumentKey, site: &str, excerpt: Excerpt) {
-        let Ok(facts) = FrameFacts::decode(&excerpt.report) else { return };
+        let Ok(facts) = FrameFacts::decode(&excerpt.report, None) else { return };
         let ExcerptReason::Notice = excerpt.reason else {
             return secrets::learn(self.id, site, secrets_in(facts), false);
         };

@@ -80,16 +80,23 @@ impl Work {
         self.pending.iter().any(|pending| pending.kind == PendingKind::Timeout && pending.in_ms <= ms)
     }
 
+    /// When the last of the timers that are due within `ms` will have run.
+    pub fn timers_done_ms(&self, ms: f64) -> Option<u32> {
+        let is_timer = |pending: &&Pending| matches!(pending.kind, PendingKind::Timeout | PendingKind::Interval);
+        self.pending.iter().filter(is_timer).filter(|timer| timer.in_ms <= ms).map(|timer| timer.in_ms as u32 + 1).max()
+    }
+
     pub fn is_idle(&self) -> bool {
         self.pending.iter().all(|pending| pending.in_ms > LONGEST_RELATED_TIMER_MS)
     }
 }
 
 impl PageActivity {
-    /// When the next timer or animation is due.
-    pub fn next_due_ms(&self) -> Option<u32> {
+    /// When the next timer or animation is due, with or without the frames that scripts have asked for.
+    pub fn next_due_ms(&self, with_frames: bool) -> Option<u32> {
         let will_run = |pending: &&Pending| {
-            matches!(pending.kind, PendingKind::Timeout | PendingKind::Interval | PendingKind::Frame)
+            matches!(pending.kind, PendingKind::Timeout | PendingKind::Interval)
+                || (with_frames && pending.kind == PendingKind::Frame)
         };
         let timers = self.work.iter().flat_map(|work| &work.pending).filter(will_run).map(|pending| pending.in_ms);
         timers.chain((self.animation_ms > 0.0).then_some(self.animation_ms)).map(|ms| ms as u32).min()

@@ -50,8 +50,11 @@ commands! {
     DescribePage {} -> PageFacts;
     /// Answers once the page is parsed.
     AwaitContent {} -> PageFacts;
-    /// The report is left out if the one with the serial `held` is still true.
-    Collect { after_load: bool, held: Option<u32> } -> Collected;
+    /// The report refers to the one with the serial `held`, and is left out if that is still true. With `enough`, it
+    /// may skip the rows of a long list that come after that many characters below the view.
+    Collect { after_load: bool, held: Option<u32>, enough: Option<usize> } -> Collected;
+    /// The whole page at the moment of the report that skipped rows.
+    CollectRest {} -> Option<Collected>;
     /// Whatever could set off the text of these elements from a background of its own colour.
     Backdrops { faint: Vec<Handle> } -> Vec<LateFact>;
     /// Has the browser load these frames now, and not when they are scrolled to.

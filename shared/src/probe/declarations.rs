@@ -8,7 +8,7 @@ use ts_rs::{Config, TS, TypeVisitor};
 
 use super::commands::{self, Command};
 use super::page::Pushed;
-use super::report::{BARE_TEXT, BOXED_TEXT, MAX_CHARACTERS, MAX_ELEMENTS};
+use super::report::{BARE_TEXT, BOXED_TEXT, KEPT, MAX_CHARACTERS, MAX_ELEMENTS};
 use super::vocabulary::Key;
 
 const NOTICE: &str =
@@ -83,6 +83,7 @@ fn the_probes_constants_are_current() {
     let constants = [
         ("BOXED_TEXT", BOXED_TEXT.to_string()),
         ("BARE_TEXT", BARE_TEXT.to_string()),
+        ("KEPT", KEPT.to_string()),
         ("MAX_ELEMENTS", MAX_ELEMENTS.to_string()),
         ("MAX_CHARACTERS", MAX_CHARACTERS.to_string()),
         ("REPORTED_ATTRIBUTES", format!("new Set({})", json!(attributes))),

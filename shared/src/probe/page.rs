@@ -13,8 +13,8 @@ pub struct PageFacts {
     pub leaving: bool,
     /// A style sheet has not come, or has failed.
     pub lacks_styles: bool,
-    /// A script of the page's own site may be yet to run.
-    pub lacks_scripts: bool,
+    /// A script, sheet or object of the page's own site may be yet to come.
+    pub lacks_parts: bool,
     /// The document is still being parsed.
     pub parsing: bool,
     pub has_scripts: bool,

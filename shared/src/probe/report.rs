@@ -4,7 +4,8 @@
 //!
 //! - a header: complete, the six fields of `Viewport`, content type, URL, base URL, title, node count;
 //! - the nodes in preorder: parent (-1 for none), tag, handle, box. A text node has [`BOXED_TEXT`] for a tag and its string for a
-//!   handle, or [`BARE_TEXT`] and no box;
+//!   handle, or [`BARE_TEXT`] and no box. [`KEPT`] stands for the element's whole subtree in the report before, and
+//!   has how far that has moved for a box;
 //! - facts until the end: node, key, value.
 
 use serde::{Deserialize, Serialize};
@@ -19,6 +20,7 @@ pub const MAX_ELEMENTS: usize = 250_000;
 pub const MAX_CHARACTERS: usize = 32_000_000;
 pub const BOXED_TEXT: f32 = -1.0;
 pub const BARE_TEXT: f32 = -2.0;
+pub const KEPT: f32 = -3.0;
 
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]

@@ -83,6 +83,6 @@ named_enum! {
         Bold ":bold" Italic ":italic" Selection ":selection" Ends ":ends"
 
         Checked ":checked" Control ":control" Inset ":inset" Invalid ":invalid" Mixed ":mixed" Modal ":modal"
-        Plugin ":plugin" Scroll ":scroll" Masked ":masked" Value ":value" Window ":window"
+        Plugin ":plugin" Scroll ":scroll" Masked ":masked" Value ":value" Window ":window" Skipped ":skipped"
     }
 }

@@ -63,6 +63,12 @@ impl Reader {
         nodes.into_iter().map(identify).collect()
     }
 
+    /// Whether anything in a look, which may be an old one, fits a target.
+    pub fn shows(&mut self, snapshot: &Rc<Snapshot>, target: &Target, purpose: Purpose, selected: &Selected) -> bool {
+        let resolver = Resolver { structure: snapshot, wordings: &self.wordings(snapshot), selected };
+        !resolver.matches(target, purpose).nodes.is_empty()
+    }
+
     pub fn resolve(
         &mut self,
         snapshot: &Rc<Snapshot>,

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 
 use super::budget::paging::Remainder;
-use super::budget::ranking;
+use super::budget::{ranking, skipped};
 use super::identity::context::Contexts;
 use super::identity::drift::Deed;
 use super::identity::ids::IdTable;
@@ -113,6 +113,22 @@ impl Reader {
         snapshot
     }
 
+    /// Moves the reads of a look that skipped rows to the whole page of that moment, or drops them if that is lost.
+    pub fn complete(&mut self, whole: Option<&Rc<Snapshot>>) {
+        self.last_reads
+            .retain_mut(|(_, seen)| !seen.skips_rows() || whole.map(|whole| *seen = whole.clone()).is_some());
+        self.cursors.retain_mut(|(_, reading)| {
+            let is_partial = reading.snapshot.as_ref().is_some_and(|seen| seen.skips_rows());
+            let mut carry_over = || {
+                let outline = whole?.scene().clone();
+                reading.remainder = skipped::carry_over(&reading.remainder, &reading.outline, &outline)?;
+                (reading.outline, reading.snapshot) = (outline, whole.cloned());
+                Some(())
+            };
+            !is_partial || carry_over().is_some()
+        });
+    }
+
     /// `None` if the id is unknown, retired, or not in the latest snapshot.
     pub fn node_info(&self, node: NodeId) -> Option<NodeInfo> {
         let (snapshot, _) = self.latest.as_ref()?;
@@ -142,6 +158,9 @@ impl Reader {
     }
 
     pub fn read(&mut self, snapshot: &Rc<Snapshot>, agent: &str, options: &ReadOptions) -> ToolResult<Content> {
+        // Another call may have completed it meanwhile.
+        let latest = self.latest.as_ref().filter(|_| snapshot.skips_rows()).map(|(latest, _)| latest.clone());
+        let snapshot = latest.as_ref().unwrap_or(snapshot);
         let stale =
             || ErrorCode::StaleNode.because("The scope's node is no longer on the page. Read again without `scope`.");
         let parts = options.region.as_deref().map(|called| snapshot.parts_called(called));

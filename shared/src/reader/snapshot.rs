@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use super::budget::skipped::Gap;
 use super::regions::structure::Structure;
 use super::text::outline::Outline;
 use super::text::writer::{self, Style};
@@ -13,6 +14,7 @@ use crate::text::words::collapsed;
 pub struct Snapshot {
     structure: Structure,
     scene: OnceCell<Rc<Outline>>,
+    gap: Option<Gap>,
 }
 
 impl std::ops::Deref for Snapshot {
@@ -25,12 +27,25 @@ impl std::ops::Deref for Snapshot {
 
 impl Snapshot {
     pub(crate) fn new(structure: Structure) -> Self {
-        Self { structure, scene: OnceCell::new() }
+        Self { gap: Gap::find(&structure), structure, scene: OnceCell::new() }
     }
 
     /// The whole page, rendered.
     pub(crate) fn scene(&self) -> &Rc<Outline> {
-        self.scene.get_or_init(|| Rc::new(writer::write(self, ROOT, Style::Scene)))
+        self.scene.get_or_init(|| {
+            let mut scene = writer::write(self, ROOT, Style::Scene);
+            self.gap.iter().for_each(|gap| gap.add_its_tokens(self, &mut scene));
+            Rc::new(scene)
+        })
+    }
+
+    pub fn skips_rows(&self) -> bool {
+        self.gap.is_some()
+    }
+
+    /// Whether it has all that the first page of a scene can show.
+    pub fn suffices_for(&self, budget: usize) -> bool {
+        self.gap.as_ref().is_none_or(|gap| gap.lies_beyond(self, self.scene(), budget))
     }
 
     pub fn shows_anything(&self) -> bool {

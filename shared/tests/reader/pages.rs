@@ -109,7 +109,7 @@ impl FakeProbe {
 pub fn tree_of((numbers, strings): (String, String)) -> FrameTree {
     FrameTree {
         key: FrameKey(1),
-        facts: FrameFacts::decode(&Packed { numbers, strings }).unwrap(),
+        facts: FrameFacts::decode(&Packed { numbers, strings }, None).unwrap(),
         children: Vec::new(),
     }
 }

@@ -154,7 +154,7 @@ proptest! {
             *place.get_mut(bytes.as_chunks_mut().0) = number.to_le_bytes();
         }
         for bytes in [&bytes[..], &bytes[..noise.len().min(bytes.len())], &noise] {
-            match FrameFacts::decode(&Packed { numbers: BASE64_STANDARD.encode(bytes), strings: strings.clone() }) {
+            match FrameFacts::decode(&Packed { numbers: BASE64_STANDARD.encode(bytes), strings: strings.clone() }, None) {
                 Ok(facts) => {
                     let mut tab = Tab::on(FrameTree { key: FrameKey(1), facts, children: Vec::new() });
                     prop_assert!(!all_reads(&mut tab, "tea").last().unwrap().truncated);

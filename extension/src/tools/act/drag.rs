@@ -4,7 +4,7 @@ use serde_json::json;
 use tablane_shared::calls::action::{Click, Place};
 use tablane_shared::error::{ErrorCode, ToolResult};
 use tablane_shared::probe::Point;
-use tablane_shared::probe::commands::CheckClaim;
+use tablane_shared::probe::commands::{CheckClaim, ReadActivity};
 
 use super::aim::{self, Spot};
 use super::pointer::{self, Mouse};
@@ -15,10 +15,10 @@ use crate::browser::time::sleep;
 
 static PLAIN: Click = Click::PLAIN;
 
-/// Drag libraries act on timers and thresholds, so the pointer travels in steps and lingers, as a hand does.
+/// Drag libraries act on thresholds, so the pointer travels in steps, as a hand does.
 const DRAG_STEPS: u8 = 6;
-const DRAG_STEP_MS: u32 = 20;
-const DRAG_LINGER_MS: u32 = 80;
+/// A timer that is due within this may be how the page follows the pointer.
+const FOLLOWS_WITHIN_MS: f64 = 100.0;
 
 pub async fn drag(stage: &Stage<'_>, from: Place, to: Place) -> ToolResult<Sent> {
     // The target is checked before anything is picked up.
@@ -105,7 +105,7 @@ impl Drag<'_> {
                     (just_past(end.local, start.top, end.top), just_past(end.top, start.top, end.top));
             }
             self.travel(end.local, end.top).await?;
-            sleep(DRAG_LINGER_MS).await;
+            self.let_page_follow(FOLLOWS_WITHIN_MS).await?;
             self.move_to(end.local, end.top).await?;
             holds = target.frame.probe.call(CheckClaim { claim: target.claim.clone() }).await?;
         }
@@ -126,8 +126,21 @@ impl Drag<'_> {
         for step in 1..=DRAG_STEPS {
             let share = f32::from(step) / f32::from(DRAG_STEPS);
             let between = |a: Point, b: Point| Point { x: a.x + (b.x - a.x) * share, y: a.y + (b.y - a.y) * share };
-            sleep(DRAG_STEP_MS).await;
+            self.let_page_follow(0.0).await?;
             self.move_to(between(from.local, local), between(from.top, top)).await?;
+        }
+        Ok(())
+    }
+
+    /// Waits for the frame that the page has asked for, if any, and for its timers that are due within `ms`.
+    async fn let_page_follow(&self, ms: f64) -> ToolResult<()> {
+        let activity = |after_frame| self.source.frame.probe.call(ReadActivity { after_frame });
+        let work = activity(false).await?.work.unwrap_or_default();
+        if let Some(ms) = work.timers_done_ms(ms) {
+            sleep(ms).await;
+        }
+        if !work.is_idle() || !work.sees_all {
+            activity(true).await?;
         }
         Ok(())
     }

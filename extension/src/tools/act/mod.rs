@@ -133,7 +133,7 @@ async fn prepare(stage: &mut Stage<'_>, first: &Act<Target>, needed: Access) -> 
         stage.url = page.url;
         // What the page did by itself since the last look is not the action's doing.
         let is_current = stage.document.top_frame().is_some_and(|top| top.mutations == page.mutations);
-        if !is_current && !matches!(first, Act::FollowLink(_)) {
+        if (!is_current || stage.document.skips_rows()) && !matches!(first, Act::FollowLink(_)) {
             stage.observe().await?;
         }
     }

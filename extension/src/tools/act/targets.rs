@@ -75,6 +75,19 @@ async fn look_for(
     Ok((resolution, snapshot, selected))
 }
 
+/// Whether exactly one element fits a step's target by its name, where none did before.
+pub async fn has_appeared(stage: &Stage<'_>, act: &Act<Target>, before: &Rc<Snapshot>) -> ToolResult<bool> {
+    let is_by_name = |target: &Target| !target.has_id() && target.chain().all(|part| part.nth.is_none());
+    let (target, purpose) = match act {
+        Act::Wait { until, .. } => (Some(until.clone()), Purpose::Wait),
+        act => (act.nodes().into_iter().next(), act.purpose()),
+    };
+    let Some(target) = target.filter(is_by_name) else { return Ok(false) };
+    let (now, _, selected) = look_for(stage, &target, purpose).await?;
+    let was_absent = || !stage.document.reader.borrow_mut().shows(before, &target, purpose, &selected);
+    Ok(matches!(now, Resolution::One(Found { inexact: None, .. })) && was_absent())
+}
+
 async fn resolve(stage: &Stage<'_>, target: &Target, purpose: Purpose, patience: &mut Patience) -> ToolResult<Found> {
     let mut has_hovered = false;
     loop {

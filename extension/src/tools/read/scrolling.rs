@@ -42,7 +42,7 @@ pub async fn scroll_and_wait(tab: &Tab, frame: &Frame, command: ScrollPane) -> T
     let patience =
         Patience { after_request, mutations_before: frame.mutations, for_requests, for_timers, for_a_frame: true };
     if at.moved {
-        activity::wait_until_quiet(tab, &frame.probe, &patience).await?;
+        activity::wait_until_quiet(tab, &frame.probe, &patience, async || false).await?;
     }
     Ok(at)
 }

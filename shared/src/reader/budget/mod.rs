@@ -3,3 +3,4 @@
 pub mod familiar;
 pub mod paging;
 pub mod ranking;
+pub mod skipped;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::reader::text::outline::{MarkKind, Outline};
+use crate::reader::text::outline::{Line, MarkKind, Outline};
 use crate::reader::tree::facts::Span;
 use crate::text::tokens::{estimate_tokens, fitting_length};
 
@@ -18,6 +18,12 @@ const MAX_UNCUT_NODE_BYTES: u32 = 24;
 pub struct Passage {
     pub span: Span,
     pub tokens: u32,
+}
+
+impl Passage {
+    pub fn of(line: &Line) -> Self {
+        Self { span: line.span, tokens: line.tokens }
+    }
 }
 
 /// What is still to be shown of an outline.
@@ -37,7 +43,11 @@ impl Remainder {
     }
 
     pub fn all_of(outline: &Outline) -> Self {
-        Self::new(outline.lines.iter().map(|line| Passage { span: line.span, tokens: line.tokens }))
+        Self::new(outline.lines.iter().map(Passage::of))
+    }
+
+    pub fn passages(&self) -> impl Iterator<Item = Passage> {
+        self.cut.into_iter().chain(self.passages.iter().skip(self.next + usize::from(self.cut.is_some())).copied())
     }
 
     pub fn is_empty(&self) -> bool {

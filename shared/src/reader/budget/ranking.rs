@@ -189,7 +189,7 @@ fn entries(snapshot: &Snapshot, outline: &Outline, root: Index, familiar: &[Inde
         if matches!(zone, Zone::Main | Zone::Surroundings) && icons >= LEAST_TOOLS && icons * 4 >= marks.len() * 3 {
             zone = Zone::Tools;
         }
-        Entry { zone, region, shown: None, unshown: Some(Passage { span: line.span, tokens: line.tokens }) }
+        Entry { zone, region, shown: None, unshown: Some(Passage::of(line)) }
     };
     outline.lines.iter().map(entry).collect()
 }

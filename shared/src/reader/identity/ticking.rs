@@ -3,8 +3,6 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashSet;
-
 use crate::text::fold::{fold, is_word_character};
 
 /// From Unicode CLDR, Day.js and date-fns, by `cargo xtask tables`.
@@ -15,24 +13,8 @@ const MAX_LINE_BYTES: usize = 600;
 /// What a clock may be ahead or behind by, in seconds.
 const CLOCK_SLACK: u32 = 3;
 
-struct Phrases {
-    whole: FxHashSet<String>,
-    /// Each phrase's first tokens, so that a search can stop early.
-    beginnings: FxHashSet<String>,
-}
-
-static PHRASES: LazyLock<Phrases> = LazyLock::new(|| {
-    let mut phrases = Phrases { whole: FxHashSet::default(), beginnings: FxHashSet::default() };
-    for phrase in RELATIVE_TIMES.lines() {
-        let mut key = String::new();
-        for (_, token) in tokens(&phrase.replace('#', "0")) {
-            key.push_str(&token);
-            phrases.beginnings.insert(key.clone());
-        }
-        phrases.whole.insert(key);
-    }
-    phrases
-});
+/// Each phrase's tokens, joined and sorted, so that those with one beginning lie together.
+static PHRASES: LazyLock<Vec<&str>> = LazyLock::new(|| RELATIVE_TIMES.lines().collect());
 
 /// Words, numbers as `#`, and single characters of the scripts that have no spaces.
 fn tokens(text: &str) -> Vec<(Range<usize>, String)> {
@@ -61,10 +43,9 @@ pub fn relative_times(line: &str) -> Vec<Range<usize>> {
         let (mut key, mut last) = (String::new(), None);
         for (at, (_, token)) in tokens.iter().enumerate().skip(first).take(MAX_TOKENS) {
             key.push_str(token);
-            if !PHRASES.beginnings.contains(&key) {
-                break;
-            }
-            last = PHRASES.whole.contains(&key).then_some(at).or(last);
+            let next = PHRASES.get(PHRASES.partition_point(|phrase| **phrase < *key));
+            let Some(phrase) = next.filter(|phrase| phrase.starts_with(&key)) else { break };
+            last = (*phrase == key).then_some(at).or(last);
         }
         found.extend(last.map(|last| tokens[first].0.start..tokens[last].0.end));
         first = last.unwrap_or(first) + 1;
@@ -115,6 +96,19 @@ pub fn around(text: &str, spans: impl IntoIterator<Item = Range<usize>>) -> Vec<
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    /// Folding the phrases as the extension starts would take 45 ms.
+    #[test]
+    fn the_table_is_folded_and_sorted() {
+        let key = |phrase| tokens(phrase).into_iter().map(|(_, token)| token).chain(["\n".into()]).collect();
+        let keys: std::collections::BTreeSet<String> = RELATIVE_TIMES.lines().map(key).collect();
+        let table: String = keys.into_iter().collect();
+        if std::env::var_os("UPDATE_DOCS").is_some() {
+            let path = concat!(env!("CARGO_MANIFEST_DIR"), "/src/reader/identity/relative-times.txt");
+            return std::fs::write(path, table).unwrap();
+        }
+        assert!(table == RELATIVE_TIMES, "Run `UPDATE_DOCS=1 cargo test -p tablane-shared the_table_is_folded`.");
+    }
 
     fn lasting(line: &str) -> String {
         around(line, relative_times(line)).join("_")

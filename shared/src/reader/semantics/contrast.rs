@@ -10,7 +10,7 @@ use crate::reader::FrameFacts;
 impl FrameFacts {
     /// The elements whose own text does not stand out from the background colours of those around it.
     pub fn faint_texts(&self) -> Vec<Handle> {
-        let report = &self.0;
+        let report = &self.report;
         let mut parsed = FxHashMap::default();
         let mut colour = |css| *parsed.entry(css).or_insert_with(|| Colour::parse(css));
         let mut backdrops: Vec<Option<Colour>> = Vec::with_capacity(report.nodes.len());

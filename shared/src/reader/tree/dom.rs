@@ -76,7 +76,7 @@ pub struct Dom {
 impl Dom {
     pub fn assemble(tree: &FrameTree) -> Self {
         let mut dom = Self::default();
-        let Viewport { width, height, .. } = tree.facts.0.viewport;
+        let Viewport { width, height, .. } = tree.facts.report.viewport;
         dom.nodes.push(Node {
             parent: 0,
             end: 1,
@@ -98,7 +98,7 @@ impl Dom {
     }
 
     fn append_frame(&mut self, tree: &FrameTree, host: Index) {
-        let report = &*tree.facts.0;
+        let report = &*tree.facts.report;
         let (string_shift, fact_shift, frame) = (self.strings.len(), self.facts.len(), self.frames.len() as u32);
         self.strings.push_str(&report.strings);
         self.facts.extend(report.facts.iter().map(|&(key, value)| (key, value.shifted(string_shift))));

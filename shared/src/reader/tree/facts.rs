@@ -1,4 +1,4 @@
-//! Decodes the probe's report on one frame.
+//! The probe's report on one frame.
 
 use std::rc::Rc;
 
@@ -6,10 +6,11 @@ use base64::Engine;
 use rustc_hash::FxHashMap;
 use url::Url;
 
+use super::decoder::Decoder;
 use crate::error::{ErrorCode, ToolError, ToolResult};
 use crate::geometry::{Rect, Viewport};
 use crate::probe::vocabulary::{Key, Tag};
-use crate::probe::{BARE_TEXT, BOXED_TEXT, Handle, LateFact, MAX_CHARACTERS, MAX_ELEMENTS, Packed};
+use crate::probe::{Handle, LateFact, MAX_CHARACTERS, MAX_ELEMENTS, Packed};
 
 /// One frame's document. A reloaded frame gets a new key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -62,7 +63,7 @@ impl Span {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub(crate) struct RawNode {
     pub parent: Option<u32>,
     pub tag: Tag,
@@ -74,15 +75,20 @@ pub(crate) struct RawNode {
 }
 
 #[derive(Clone)]
-pub struct FrameFacts(pub(crate) Rc<Decoded>);
+pub struct FrameFacts {
+    /// In the order of drawing, and with its late facts.
+    pub(crate) report: Rc<Decoded>,
+    /// What the next report refers to.
+    as_sent: Rc<Decoded>,
+}
 
 impl PartialEq for FrameFacts {
     fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.0, &other.0) || self.0 == other.0
+        Rc::ptr_eq(&self.report, &other.report) || self.report.says_the_same_as(&other.report)
     }
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub(crate) struct Decoded {
     pub strings: String,
     pub nodes: Vec<RawNode>,
@@ -95,7 +101,7 @@ pub(crate) struct Decoded {
 }
 
 impl FrameFacts {
-    pub fn decode(Packed { numbers, strings }: &Packed) -> ToolResult<Self> {
+    pub fn decode(Packed { numbers, strings }: &Packed, earlier: Option<&Self>) -> ToolResult<Self> {
         let bytes = base64::engine::general_purpose::STANDARD.decode(numbers).map_err(|_| malformed())?;
         let mut decoder = Decoder::new(&bytes, strings);
         if decoder.number().ok_or_else(malformed)? == 0.0 {
@@ -105,17 +111,16 @@ impl FrameFacts {
                 MAX_CHARACTERS / 1_000_000
             )));
         }
-        let mut report = decoder.report().ok_or_else(malformed)?;
-        report.arrange();
-        Ok(Self(Rc::new(report)))
+        let as_sent = Rc::new(decoder.report(earlier.map(|earlier| &*earlier.as_sent)).ok_or_else(malformed)?);
+        let report = as_sent.arranged().map_or_else(|| as_sent.clone(), Rc::new);
+        Ok(Self { report, as_sent })
     }
 
     pub fn add(&mut self, late: Vec<LateFact>) -> ToolResult<()> {
-        let report = Rc::make_mut(&mut self.0);
+        let report = Rc::make_mut(&mut self.report);
         let mut added: FxHashMap<Handle, Vec<(Key, Span)>> = FxHashMap::default();
         for LateFact(handle, key, value) in late {
-            let span = Span::new(report.strings.len(), report.strings.len() + value.len());
-            report.strings.push_str(&value);
+            let span = report.add_string(&value);
             added.entry(handle).or_default().push((Key::from_name(&key).ok_or_else(malformed)?, span));
         }
         let earlier = std::mem::take(&mut report.facts);
@@ -130,7 +135,7 @@ impl FrameFacts {
     }
 
     pub fn frame_slots(&self) -> Vec<FrameSlot> {
-        let report = &self.0;
+        let report = &self.report;
         let is_slot = |node: &&RawNode| {
             matches!(node.tag, Tag::Iframe | Tag::Frame)
                 && node.rect.is_some_and(|rect| rect.width > 2.0 && rect.height > 2.0)
@@ -151,6 +156,25 @@ fn malformed() -> ToolError {
 }
 
 impl Decoded {
+    pub fn add_string(&mut self, text: &str) -> Span {
+        self.strings.push_str(text);
+        Span::new(self.strings.len() - text.len(), self.strings.len())
+    }
+
+    fn says_the_same_as(&self, other: &Self) -> bool {
+        let is_same_text = |own: Span, theirs: Span| self.strings[own.range()] == other.strings[theirs.range()];
+        let is_same_node = |(own, theirs): (&RawNode, &RawNode)| {
+            let has_same_facts = || {
+                let (own, theirs) = (&self.facts[own.content.range()], &other.facts[theirs.content.range()]);
+                own.len() == theirs.len() && own.iter().zip(theirs).all(|(a, b)| a.0 == b.0 && is_same_text(a.1, b.1))
+            };
+            (own.parent, own.tag, own.handle, own.rect) == (theirs.parent, theirs.tag, theirs.handle, theirs.rect)
+                && if own.tag == Tag::Text { is_same_text(own.content, theirs.content) } else { has_same_facts() }
+        };
+        (self.viewport, &self.url, &self.base_url, &self.title, self.nodes.len())
+            == (other.viewport, &other.url, &other.base_url, &other.title, other.nodes.len())
+            && self.nodes.iter().zip(&other.nodes).all(is_same_node)
+    }
     pub fn fact(&self, element: &RawNode, key: Key) -> Option<&str> {
         let found = self.facts[element.content.range()].iter().find(|fact| fact.0 == key);
         found.map(|fact| &self.strings[fact.1.range()])
@@ -160,109 +184,6 @@ impl Decoded {
 /// The absolute form of a URL, or the URL as written if it has none.
 pub(crate) fn resolve_url(base: Option<&Url>, written: &str) -> String {
     Url::options().base_url(base).parse(written).map_or_else(|_| written.to_owned(), String::from)
-}
-
-struct Decoder<'a> {
-    numbers: std::slice::Iter<'a, [u8; 4]>,
-    strings: &'a str,
-    spans: Vec<Span>,
-}
-
-impl<'a> Decoder<'a> {
-    fn new(bytes: &'a [u8], strings: &'a str) -> Self {
-        let mut start = 0;
-        let next_span = |string: &str| {
-            let span = Span::new(start, start + string.len());
-            start += string.len() + 1;
-            span
-        };
-        Self { numbers: bytes.as_chunks().0.iter(), strings, spans: strings.split('\0').map(next_span).collect() }
-    }
-
-    fn number(&mut self) -> Option<f32> {
-        self.numbers.next().map(|bytes| f32::from_le_bytes(*bytes)).filter(|number| number.is_finite())
-    }
-
-    fn span(&mut self) -> Option<Span> {
-        let index = self.number()? as usize;
-        self.spans.get(index).copied()
-    }
-
-    fn string(&mut self) -> Option<String> {
-        self.span().map(|span| self.strings[span.range()].to_owned())
-    }
-
-    fn rect(&mut self) -> Option<Rect> {
-        Some(Rect { x: self.number()?, y: self.number()?, width: self.number()?, height: self.number()? })
-    }
-
-    fn report(mut self) -> Option<Decoded> {
-        let viewport = Viewport {
-            width: self.number()?,
-            height: self.number()?,
-            scroll_x: self.number()?,
-            scroll_y: self.number()?,
-            page_width: self.number()?,
-            page_height: self.number()?,
-        };
-        let (content_type, url, base_url, title) = (self.string()?, self.string()?, self.string()?, self.string()?);
-        let base_url = Url::parse(&base_url).ok();
-        let mut nodes = self.nodes()?;
-        let facts = self.facts(&mut nodes)?;
-        Some(Decoded { strings: self.strings.to_owned(), nodes, facts, viewport, content_type, url, base_url, title })
-    }
-
-    fn nodes(&mut self) -> Option<Vec<RawNode>> {
-        let count = self.number()? as usize;
-        let mut nodes = Vec::with_capacity(count.min(self.numbers.len()));
-        let mut tags = vec![None; self.spans.len()];
-        let mut open_elements = Vec::new();
-        for index in 0..count {
-            let parent = Some(self.number()?).filter(|&parent| parent >= 0.0).map(|parent| parent as u32);
-            // In preorder a node's parent is still open.
-            while open_elements.last().copied() != parent {
-                open_elements.pop()?;
-            }
-            let kind = self.number()?;
-            nodes.push(if kind == BOXED_TEXT || kind == BARE_TEXT {
-                let content = self.span()?;
-                let rect = if kind == BOXED_TEXT { Some(self.rect()?) } else { None };
-                RawNode { parent: Some(parent?), tag: Tag::Text, handle: Handle(0), rect, content }
-            } else {
-                open_elements.push(index as u32);
-                let name = &self.strings[self.spans.get(kind as usize)?.range()];
-                let known = || Tag::from_name(name).filter(|&tag| tag != Tag::Text).unwrap_or(Tag::Other);
-                let tag = *tags[kind as usize].get_or_insert_with(known);
-                let handle = Handle(self.number()? as u32);
-                RawNode { parent, tag, handle, rect: Some(self.rect()?), content: Span::default() }
-            });
-        }
-        Some(nodes)
-    }
-
-    /// Groups the facts by node, and points each element at its own.
-    fn facts(&mut self, nodes: &mut [RawNode]) -> Option<Vec<(Key, Span)>> {
-        let mut keys = vec![None; self.spans.len()];
-        let mut loose = Vec::with_capacity(self.numbers.len() / 3);
-        while self.numbers.len() > 0 {
-            let (node, key, value) = (self.number()? as usize, self.number()? as usize, self.span()?);
-            let name = &self.strings[self.spans.get(key)?.range()];
-            let element = nodes.get_mut(node).filter(|node| node.tag != Tag::Text)?;
-            element.content.end += 1;
-            loose.push((node, (*keys[key].get_or_insert_with(|| Key::from_name(name)))?, value));
-        }
-        let mut start = 0;
-        for element in nodes.iter_mut().filter(|node| node.tag != Tag::Text) {
-            let count = std::mem::replace(&mut element.content, Span { start, end: start }).end;
-            start += count;
-        }
-        let mut facts = vec![(Key::Id, Span::default()); loose.len()];
-        for (node, key, value) in loose {
-            facts[nodes[node].content.end as usize] = (key, value);
-            nodes[node].content.end += 1;
-        }
-        Some(facts)
-    }
 }
 
 pub type Address = (FrameKey, Handle);

@@ -4,9 +4,10 @@ use super::facts::{Decoded, RawNode};
 use crate::probe::vocabulary::{Key, Tag};
 
 impl Decoded {
-    pub(crate) fn arrange(&mut self) {
+    /// `None` if they are in that order.
+    pub(crate) fn arranged(&self) -> Option<Self> {
         if !self.facts.iter().any(|fact| matches!(fact.0, Key::Order | Key::FlexDirection)) {
-            return;
+            return None;
         }
         // The roots are the children of a place after the last node.
         let top = self.nodes.len();
@@ -31,6 +32,6 @@ impl Decoded {
             arranged.push(RawNode { parent, ..self.nodes[index] });
             pending.extend(children[index].iter().rev().map(|&child| (child, place)));
         }
-        self.nodes = arranged;
+        Some(Self { nodes: arranged, ..self.clone() })
     }
 }
