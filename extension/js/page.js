@@ -311,6 +311,13 @@
   const countEdit = (/** @type {Function} */ original, /** @type {unknown} */ self, /** @type {any[]} */ args) => (styleEdits++, original.apply(self, args));
   for (const name of ["insertRule", "deleteRule", "addRule", "removeRule", "replace", "replaceSync"]) wrap(CSSStyleSheet.prototype, name, countEdit);
   for (const name of ["insertRule", "deleteRule"]) wrap(CSSGroupingRule.prototype, name, countEdit);
+  let mayHoldRules = !seesAll;
+  for (const name of ["style", "styleMap"]) {
+    const property = /** @type {any} */ (Object.getOwnPropertyDescriptor(CSSStyleRule.prototype, name));
+    if (!property) continue;
+    wrap(property, "get", (original, self) => ((mayHoldRules = true), original.call(self)));
+    Reflect.defineProperty(CSSStyleRule.prototype, name, property);
+  }
   const selectorText = /** @type {any} */ (Object.getOwnPropertyDescriptor(CSSStyleRule.prototype, "selectorText"));
   wrap(selectorText, "set", countEdit);
   Reflect.defineProperty(CSSStyleRule.prototype, "selectorText", selectorText);
@@ -388,6 +395,7 @@
     /** @param {Border.ReadResponse} request */
     response: ({ method, url, fromLast }) => exchanges.filter((own) => own.method === method && own.url === url).at(-1 - fromLast)?.body,
     styleEdits: () => styleEdits,
+    mayHoldRules: () => mayHoldRules,
     /** Gives what came of the offer before. @param {Border.Upload[] | null} files */
     offer: (files) => [offer?.outcome, (offer = files && { files: decoded(files), outcome: "no_input" })][0],
     dialogs: () => dialogs.splice(0),

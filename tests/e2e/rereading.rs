@@ -6,9 +6,9 @@ in_both_browsers!(a_read_after_any_change_equals_a_fresh_one, a_long_lists_curso
 
 /// Rules by which a change reaches other elements. Several change neither a box nor a colour.
 const RULES: &str = "
-    .a { display: none } .b { color: #fff } .c { text-decoration: line-through } .d { display: flex; flex-direction: row-reverse }
+    .a { display: none } .b { color: #fff } .c { text-decoration: line-through } .d { display: flex } .d > .c { order: -1 } .e + .d { flex-direction: row-reverse }
     .e { height: 40px; overflow: auto } .f::before { content: 'Sold ' } .g { position: absolute; inset: 0 50% 50% 0; background: #ddd }
-    .h { padding: 300px 0 } .a + * span { cursor: pointer } .c ~ * p { font-size: 0 } li:nth-child(3) { visibility: hidden }
+    .h { padding: 2500px 0 } .a + * span { cursor: pointer } .c ~ * p { font-size: 0 } li:nth-child(3) { visibility: hidden }
     :checked ~ div b { opacity: 0 } :checked + * { text-indent: -9999px } :empty + *::after { content: ' (new)' }
     :focus-within + div span { cursor: pointer } .b + .g { z-index: -1 } p { height: 20px; width: 300px } body { position: relative }";
 const FAR_RULES: &str = "body:has(.c .f) p { font-size: 0 } div:has(> :checked) ~ * span { cursor: pointer }";
@@ -41,6 +41,7 @@ const CHANGES: &str = r#"
         () => any("input, button").focus(),
         () => ((host) => !host.shadowRoot && host.localName == "x-box" && (host.attachShadow({ mode: "open" }).innerHTML = "<i>In</i><slot></slot>"))(any("x-box")),
         () => (any(".e").scrollTop += 15),
+        () => (any("div, li").style.width = `${50 + random(400)}px`),
         () => scrollTo(0, random(900)),
     ])();"#;
 

@@ -8,6 +8,9 @@ const MAX_FAINT_BOXES = 200;
 /** What these report can change with no sign on them. */
 const CHANGES_SILENTLY = new Set(["embed", "object", "iframe", "frame", "slot"]);
 
+/** @param {DOMRect} box */
+const fitsText = ({ width, height }) => width > 8 && height > 8 && height < MAX_TEXT_BLOCK_HEIGHT;
+
 /** A computed style, which is noted so that a change to it is found. @param {Visit} visit @param {keyof CSSStyleDeclaration & string} name */
 function ask({ style, asked }, name) {
   const value = /** @type {string} */ (style?.[name]);
@@ -53,8 +56,7 @@ function reportPaint({ sheet, scrollers }, visit, style, display, tag) {
   if (display === "inline") return;
   const overflow = ask(visit, "overflow");
   sheet.fact(index, ":overflow", overflow, "visible");
-  const { width = 0, height = 0 } = visit.box ?? {};
-  visit.boundsText = overflow === "visible" && width > 8 && height > 8 && height < MAX_TEXT_BLOCK_HEIGHT;
+  visit.boundsText = overflow === "visible" && !!visit.box && fitsText(visit.box);
   sheet.fact(index, ":content-visibility", ask(visit, "contentVisibility"), "visible");
   if (/auto|scroll/.test(overflow)) {
     scrollers.push(element);
@@ -84,6 +86,7 @@ const isOutOfOrder = (box, last) => box.bottom <= last.top || (box.right <= last
 
 /** Reports how flex and grid boxes rearrange their items. @param {Collector} collector */
 function reportOrders({ sheet, visits, rearranged }) {
+  rearranged.forEach(reopen);
   for (const visit of rearranged.size ? visits.values() : []) {
     if (visit.style && rearranged.has(visit)) sheet.fact(visit.index, ":flex-direction", visit.style.flexDirection, "row");
     if (visit.style && visit.parent && rearranged.has(visit.parent)) sheet.fact(visit.index, ":order", visit.style.order, "0");

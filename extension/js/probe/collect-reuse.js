@@ -1,11 +1,11 @@
 // Finds what still holds of the last report, so that only the rest is collected again.
-// Much changes without a mutation, so every element's box and paint are compared. Where a selector can have reached
-// from a change, so are its other styles.
+// Much changes without a mutation, so every box is measured again, and the paint near the view is compared. Where a
+// selector can have reached from a change, so are all styles.
 
 /** After this long, all is collected afresh. */
 const REUSE_FOR_MS = 30_000;
 const STATES = [":hover", ":active", ":focus", ":focus-within", ":target", ":popover-open", ":modal", ":user-invalid", "form:invalid"];
-const LEAST_MOVE = 0.01;
+const NEAR_VIEWPORTS = 3;
 
 /** @typedef {{page: unknown[], elements: Map<Element, string>, animated: Map<Animation, string>}} LiveState */
 /** @type {{walked: Collector, settings: unknown[], state: LiveState, wholeAt: number, expiry: number} | null} */
@@ -105,39 +105,36 @@ function reviewReport(serial) {
   }
   for (const { effect } of animations) restyle(walked.visits.get(/** @type {any} */ (effect)?.target));
   const hasChanged = walked.skipped || elements.length + animations.length > 0 || !areSame(state.page, current.page);
+  // A script that holds a rule can edit it with no sign.
+  const near = askPage("mayHoldRules") === false ? NEAR_VIEWPORTS * innerHeight : Infinity;
   let [isAsItWas, suspectUntil] = [!hasChanged, hasChanged && !walked.hasLocalRules ? Infinity : 0];
   for (let at = 0, visit; (visit = walked.order[at]); at += visit.isRestyled ? visit.size : 1) {
+    const { style, box } = visit;
     if (visit.isSuspect) suspectUntil = Math.max(suspectUntil, at + visit.size);
-    if (visit.style && !visit.isRestyled && !review(visit, visit.style, at < suspectUntil)) isAsItWas = false;
+    if (!style || !box || visit.isRestyled) continue;
+    const now = domMethods.getBoundingClientRect.call(visit.element);
+    visit.hasMoved = now.x !== box.x || now.y !== box.y || now.width !== box.width || now.height !== box.height;
+    if (visit.hasMoved) visit.box = now;
+    const isSuspect = at < suspectUntil;
+    if ((isSuspect && !hasItsStyles(visit)) || ((isSuspect || Math.abs(now.y) < near) && !hasItsPaint(visit, style))) {
+      restyle(visit);
+    } else if (visit.checks?.some((check) => !check())) {
+      suspectUntil = Math.max(suspectUntil, at + visit.size);
+      reopen(visit);
+    } else {
+      if (visit.hasMoved && fitsText(now) !== fitsText(box)) reopen(visit);
+      if (visit.before?.box && isOutOfOrder(now, visit.before.box)) reopen(visit.parent);
+      if (!visit.hasMoved) continue;
+    }
+    isAsItWas = false;
   }
   return isAsItWas || walked;
 }
 
-/** Marks an element that has changed, and says whether it has neither changed nor moved. @param {Visit} visit @param {CSSStyleDeclaration} style @param {boolean} isSuspect */
-function review(visit, style, isSuspect) {
-  const { parent, asked } = visit;
-  const isSameSize = hasItsSize(visit);
-  let holds = hasItsPaint(visit, style);
-  for (let at = 0; holds && isSuspect && at < asked.length; at += 2) holds = Reflect.get(style, asked[at]) === asked[at + 1];
-  if (!holds) restyle(visit);
-  else if (!isSameSize || visit.checks?.some((check) => !check())) reopen(visit);
-  else {
-    if (parent && !(isSlight(parent.dx - visit.dx) && isSlight(parent.dy - visit.dy))) reopen(parent);
-    return isSlight(visit.dx) && isSlight(visit.dy);
-  }
-  return false;
-}
-
-/** @param {number} pixels */
-const isSlight = (pixels) => Math.abs(pixels) < LEAST_MOVE;
-
-/** Also notes how far it has moved. @param {Visit} visit */
-function hasItsSize(visit) {
-  const box = /** @type {DOMRect} */ (visit.box);
-  const { x, y, width, height } = (visit.movedBox = domMethods.getBoundingClientRect.call(visit.element));
-  visit.dx = x - box.x;
-  visit.dy = y - box.y;
-  return isSlight(width - box.width) && isSlight(height - box.height);
+/** @param {Visit} visit */
+function hasItsStyles({ style, asked }) {
+  for (let at = 0; at < asked.length; at += 2) if (style?.[/** @type {any} */ (asked[at])] !== asked[at + 1]) return false;
+  return true;
 }
 
 /** @param {Visit} visit @param {CSSStyleDeclaration} style */
@@ -152,7 +149,7 @@ function hasItsPaint({ element, paint, ink, decoration }, style) {
 function staysInPlace(text, box, visit) {
   const [left, top] = [box.x - (visit.box?.x ?? 0), box.y - (visit.box?.y ?? 0)];
   return () => {
-    const [{ x, y, width, height }, around] = [boxOfText(text), visit.movedBox ?? box];
-    return [x - around.x - left, y - around.y - top, width - box.width, height - box.height].every(isSlight);
+    const [{ x, y, width, height }, around] = [boxOfText(text), visit.box ?? box];
+    return [x - around.x - left, y - around.y - top, width - box.width, height - box.height].every((by) => Math.abs(by) < 0.01);
   };
 }

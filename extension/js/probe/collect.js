@@ -117,9 +117,8 @@ class FactSheet {
  * @property {boolean} isOpen Whether the next report asks it again.
  * @property {boolean} isRestyled Whether it asks all of its subtree again.
  * @property {boolean} isSuspect Whether a change may have restyled something in it.
- * @property {DOMRect | undefined} movedBox
- * @property {number} dx
- * @property {number} dy
+ * @property {boolean} hasMoved Whether its box is another than was reported.
+ * @property {Visit | null} before The item before it in a flex or grid box.
  */
 
 /** @param {Visit | null} visit @param {() => boolean} check */
@@ -201,22 +200,28 @@ class Collector {
       if (shadow) {
         this.enterRoot(shadow);
         reopen(visit);
-      } else if (tag.includes("-")) addCheck(visit, () => !shadowRootOf(element));
-      else if (this.enough && pending.length - waiting > LEAST_SKIPPED_ROWS) skipRows(this, visit, pending, waiting);
+      } else if (tag.includes("-")) {
+        const isDefined = element.matches(":defined");
+        addCheck(visit, () => !shadowRootOf(element) && element.matches(":defined") === isDefined);
+      } else if (this.enough && pending.length - waiting > LEAST_SKIPPED_ROWS) skipRows(this, visit, pending, waiting);
       if (visit.style) reportGenerated(this, visit, tag);
       while (parents.length < pending.length) parents.push(visit);
     }
     return this.sheet.characters <= MAX_CHARACTERS;
   }
 
-  /** Reports that a subtree is as it was, but for where it is. Returns false if it is not. @param {Visit} root @param {Visit} parent */
+  /** Reports that a subtree is as it was, but for its boxes. Returns false if it is not. @param {Visit} root @param {Visit} parent */
   keep(root, parent) {
     // A flex or grid box may have to tell the order of its items.
     if (root.isOpen || !root.style || !parent.style || parent.arranges || root.parent?.element !== parent.element) return false;
-    this.sheet.nodes.push(parent.index, KEPT, root.handle, root.dx, root.dy);
+    const { nodes } = this.sheet;
+    const movedAt = nodes.push(parent.index, KEPT, root.handle, 0) - 1;
     this.sheet.count += 1;
     for (const visit of this.earlier?.order.slice(root.place, root.place + root.size) ?? []) {
-      visit.box = visit.movedBox;
+      if (visit.hasMoved && visit.box) {
+        nodes.push(visit.handle, visit.box.x, visit.box.y, visit.box.width, visit.box.height);
+        nodes[movedAt] += 1;
+      }
       handled.set(visit.handle, visit.element);
       this.note(visit);
     }
@@ -283,17 +288,16 @@ class Collector {
       isOpen: false,
       isRestyled: false,
       isSuspect: false,
-      movedBox: box,
-      dx: 0,
-      dy: 0,
+      hasMoved: false,
+      before: null,
     };
     this.note(visit);
     sheet.fact(index, ":display", display, "block");
     if (domMethods.hasAttributes.call(element)) this.attributes(visit);
     if (shown) reportPaint(this, visit, shown, display, tag);
     if (parent && box?.height) {
-      const last = parent.lastChild?.box;
-      if (parent.arranges && last && isOutOfOrder(box, last)) this.rearranged.add(parent);
+      if (parent.arranges) visit.before = parent.lastChild;
+      if (visit.before?.box && isOutOfOrder(box, visit.before.box)) this.rearranged.add(parent);
       parent.lastChild = visit;
     }
     reportState(this, visit, tag);

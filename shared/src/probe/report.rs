@@ -5,7 +5,7 @@
 //! - a header: complete, the six fields of `Viewport`, content type, URL, base URL, title, node count;
 //! - the nodes in preorder: parent (-1 for none), tag, handle, box. A text node has [`BOXED_TEXT`] for a tag and its string for a
 //!   handle, or [`BARE_TEXT`] and no box. [`KEPT`] stands for the element's whole subtree in the report before, and
-//!   has how far that has moved for a box;
+//!   has for a box the number of its elements that have another now, each with its handle and that box;
 //! - facts until the end: node, key, value.
 
 use serde::{Deserialize, Serialize};

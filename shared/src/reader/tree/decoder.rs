@@ -12,8 +12,9 @@ pub struct Decoder<'a> {
     numbers: std::slice::Iter<'a, [u8; 4]>,
     strings: &'a str,
     spans: Vec<Span>,
-    /// The nodes that stand for an earlier subtree. Their boxes begin at how far it has moved.
+    /// The nodes that stand for an earlier subtree, and the new boxes of the elements in those.
     kept: Vec<usize>,
+    moved: FxHashMap<Handle, Rect>,
 }
 
 impl<'a> Decoder<'a> {
@@ -25,7 +26,7 @@ impl<'a> Decoder<'a> {
             span
         };
         let spans = strings.split('\0').map(next_span).collect();
-        Self { numbers: bytes.as_chunks().0.iter(), strings, spans, kept: Vec::new() }
+        Self { numbers: bytes.as_chunks().0.iter(), strings, spans, kept: Vec::new(), moved: FxHashMap::default() }
     }
 
     pub fn number(&mut self) -> Option<f32> {
@@ -61,7 +62,7 @@ impl<'a> Decoder<'a> {
         let mut report =
             Decoded { strings: self.strings.to_owned(), nodes, facts, viewport, content_type, url, base_url, title };
         if !self.kept.is_empty() {
-            report.fill_in(&self.kept, earlier?)?;
+            report.fill_in(&self.kept, &self.moved, earlier?)?;
         }
         Some(report)
     }
@@ -85,8 +86,11 @@ impl<'a> Decoder<'a> {
             } else if kind == KEPT {
                 self.kept.push(index);
                 let handle = Handle(self.number()? as u32);
-                let moved = Rect { x: self.number()?, y: self.number()?, ..Rect::default() };
-                RawNode { parent, tag: Tag::Other, handle, rect: Some(moved), content: Span::default() }
+                for _ in 0..self.number()? as usize {
+                    let (element, rect) = (Handle(self.number()? as u32), self.rect()?);
+                    self.moved.insert(element, rect);
+                }
+                RawNode { parent, tag: Tag::Other, handle, rect: None, content: Span::default() }
             } else {
                 open_elements.push(index as u32);
                 let name = &self.strings[self.spans.get(kind as usize)?.range()];
@@ -125,7 +129,7 @@ impl<'a> Decoder<'a> {
 }
 
 impl Decoded {
-    fn fill_in(&mut self, kept: &[usize], earlier: &Decoded) -> Option<()> {
+    fn fill_in(&mut self, kept: &[usize], moved: &FxHashMap<Handle, Rect>, earlier: &Decoded) -> Option<()> {
         let mut roots: FxHashMap<Handle, Option<usize>> =
             kept.iter().map(|&at| (self.nodes[at].handle, None)).collect();
         for (at, node) in earlier.nodes.iter().enumerate().filter(|(_, node)| node.tag != Tag::Text) {
@@ -138,14 +142,14 @@ impl Decoded {
             places.push(self.nodes.len() as u32);
             match kept.next_if_eq(&&at) {
                 // Each is taken once, so that a report cannot be larger than its parts.
-                Some(_) => self.copy_subtree(earlier, roots.remove(&node.handle)??, parent, node.rect?),
+                Some(_) => self.copy_subtree(earlier, roots.remove(&node.handle)??, parent, moved),
                 None => self.nodes.push(RawNode { parent, ..node }),
             }
         }
         Some(())
     }
 
-    fn copy_subtree(&mut self, earlier: &Decoded, root: usize, parent: Option<u32>, moved: Rect) {
+    fn copy_subtree(&mut self, earlier: &Decoded, root: usize, parent: Option<u32>, moved: &FxHashMap<Handle, Rect>) {
         let new_root = self.nodes.len() as u32;
         let is_inside = |node: &&RawNode| node.parent.is_some_and(|parent| parent as usize >= root);
         for node in [&earlier.nodes[root]].into_iter().chain(earlier.nodes[root + 1..].iter().take_while(is_inside)) {
@@ -159,13 +163,17 @@ impl Decoded {
                 }
                 Span::new(start, self.facts.len())
             };
-            // What has no box is nowhere, wherever its parent goes.
-            let shift = |rect: Rect| match rect == Rect::default() {
-                true => rect,
-                false => Rect { x: rect.x + moved.x, y: rect.y + moved.y, ..rect },
-            };
             let inner_parent = node.parent.filter(|_| is_inside(&node)).map(|up| up - root as u32 + new_root);
-            self.nodes.push(RawNode { parent: inner_parent.or(parent), rect: node.rect.map(shift), content, ..*node });
+            let with_its_element = |rect: Rect| {
+                let holder = &earlier.nodes[node.parent? as usize];
+                let (before, now) = (holder.rect?, moved.get(&holder.handle)?);
+                Some(Rect { x: rect.x + now.x - before.x, y: rect.y + now.y - before.y, ..rect })
+            };
+            let rect = match node.tag {
+                Tag::Text => node.rect.and_then(with_its_element),
+                _ => moved.get(&node.handle).copied(),
+            };
+            self.nodes.push(RawNode { parent: inner_parent.or(parent), rect: rect.or(node.rect), content, ..*node });
         }
     }
 }
