@@ -10,7 +10,7 @@ const RULES: &str = "
     .e { height: 40px; overflow: auto } .f::before { content: 'Sold ' } .g { position: absolute; inset: 0 50% 50% 0; background: #ddd }
     .h { padding: 2500px 0 } .a + * span { cursor: pointer } .c ~ * p { font-size: 0 } li:nth-child(3) { visibility: hidden }
     :checked ~ div b { opacity: 0 } :checked + * { text-indent: -9999px } :empty + *::after { content: ' (new)' }
-    :focus-within + div span { cursor: pointer } .b + .g { z-index: -1 } p { height: 20px; width: 300px } body { position: relative }";
+    :focus ~ div span { cursor: pointer } .b + .g { z-index: -1 } p { height: 20px; width: 300px } body { position: relative }";
 const FAR_RULES: &str = "body:has(.c .f) p { font-size: 0 } div:has(> :checked) ~ * span { cursor: pointer }";
 
 /// Makes a tree from a seed, and has `change()` do one thing to it at random.

@@ -1,10 +1,12 @@
 // Finds what still holds of the last report, so that only the rest is collected again.
-// Much changes without a mutation, so every box is measured again, and the paint near the view is compared. Where a
-// selector can have reached from a change, so are all styles.
+// Much changes without a mutation, so every box is measured again, and the paint near the view is compared. After a
+// change, all styles are compared there, and wherever a selector can have reached from it.
 
 /** After this long, all is collected afresh. */
 const REUSE_FOR_MS = 30_000;
-const STATES = [":hover", ":active", ":focus", ":focus-within", ":target", ":popover-open", ":modal", ":user-invalid", "form:invalid"];
+const STATES = [":focus", ":target", ":popover-open", ":modal", ":user-invalid", "form:invalid"];
+/** These hold for all that is around an element, and what they restyle is near the view. */
+const POINTED_AT = ":hover, :active, :focus-within";
 const NEAR_VIEWPORTS = 3;
 
 /** @typedef {{page: unknown[], elements: Map<Element, string>, animated: Map<Animation, string>}} LiveState */
@@ -76,6 +78,7 @@ function liveState({ roots, scrollers, styleEdits }) {
     for (const element of root.querySelectorAll(STATES.join())) {
       elements.set(element, STATES.filter((state) => domMethods.matches.call(element, state)) + (elements.get(element) ?? ""));
     }
+    for (const element of root.querySelectorAll(POINTED_AT)) page.push(element, domMethods.matches.call(element, ":hover"));
     for (const animation of root.getAnimations()) animated.set(animation, animation.playState);
     page.push(generatingSelectors(root, styleEdits).selectors.join());
   }
@@ -106,7 +109,7 @@ function reviewReport(serial) {
   for (const { effect } of animations) restyle(walked.visits.get(/** @type {any} */ (effect)?.target));
   const hasChanged = walked.skipped || elements.length + animations.length > 0 || !areSame(state.page, current.page);
   // A script that holds a rule can edit it with no sign.
-  const near = askPage("mayHoldRules") === false ? NEAR_VIEWPORTS * innerHeight : Infinity;
+  const [mayEditRules, near] = [askPage("mayHoldRules") !== false, NEAR_VIEWPORTS * innerHeight];
   let [isAsItWas, suspectUntil] = [!hasChanged, hasChanged && !walked.hasLocalRules ? Infinity : 0];
   for (let at = 0, visit; (visit = walked.order[at]); at += visit.isRestyled ? visit.size : 1) {
     const { style, box } = visit;
@@ -115,8 +118,9 @@ function reviewReport(serial) {
     const now = domMethods.getBoundingClientRect.call(visit.element);
     visit.hasMoved = now.x !== box.x || now.y !== box.y || now.width !== box.width || now.height !== box.height;
     if (visit.hasMoved) visit.box = now;
-    const isSuspect = at < suspectUntil;
-    if ((isSuspect && !hasItsStyles(visit)) || ((isSuspect || Math.abs(now.y) < near) && !hasItsPaint(visit, style))) {
+    const isNear = now.y < near && now.y + now.height > -near;
+    const isSuspect = at < suspectUntil || (hasChanged && isNear);
+    if ((isSuspect && !hasItsStyles(visit)) || ((isSuspect || isNear || mayEditRules) && !hasItsPaint(visit, style))) {
       restyle(visit);
     } else if (visit.checks?.some((check) => !check())) {
       suspectUntil = Math.max(suspectUntil, at + visit.size);
