@@ -105,6 +105,10 @@ fn the_main_text_keeps_content_that_sounds_like_clutter(browser: Browser) {
         &prose[..400]
     ));
     assert_contains(body(&page, "text"), "| Drug | Use |");
+    let cards: String =
+        (0..9).map(|card| format!("<li><h3><a href=/{card}>Schmerzmittel, Packung Nummer {card}</a></h3>")).collect();
+    page.show(&format!("<h1>Apotheke</h1><ul>{cards}</ul><div><p>{prose}<p>{prose}</div>"));
+    assert_contains(body(&page, "text"), "Packung Nummer 8");
 }
 
 fn a_query_is_folded_and_reaches_lazy_frames(browser: Browser) {

@@ -16,6 +16,8 @@ const MOST_BUSY_FRAMES: u32 = 10;
 const MOST_IDLE_ROUNDS: u32 = 6;
 /// Once the page shows what was waited for, a timer further off than this is about something else.
 const FINISHING_MS: u32 = 200;
+/// The same once a request has been answered, and the page has changed.
+const FOLLOW_UP_MS: u32 = 600;
 const LOOK_AGAIN_MS: u32 = 20;
 const STIR_MS: u32 = 30;
 /// A timer that is due within this is taken for part of what the page is doing.
@@ -67,7 +69,7 @@ pub async fn wait_until_quiet(
 ) -> ToolResult<(PageActivity, bool)> {
     let (mut mutations, mut busy_frames, mut idle_rounds) = (patience.mutations_before, 0, 0);
     let is_fetching = || tab.state().network.is_running(SHAPING_REQUESTS, patience.after_request);
-    let mut awaits_frame = patience.for_a_frame;
+    let (mut awaits_frame, mut has_fetched) = (patience.for_a_frame, false);
     loop {
         let was_fetching = is_fetching();
         let activity: PageActivity = probe.call(ReadActivity { after_frame: awaits_frame }).await?;
@@ -77,8 +79,10 @@ pub async fn wait_until_quiet(
         idle_rounds = if mutated || fetching { 0 } else { idle_rounds + 1 };
         let is_polling = idle_rounds > MOST_IDLE_ROUNDS;
         let mut next_due = activity.next_due_ms(!is_polling).filter(|ms| *ms < patience.for_timers.left_ms());
-        let is_far_off = !fetching && activity.animation_ms == 0.0 && next_due.is_some_and(|ms| ms > FINISHING_MS);
-        if is_far_off && activity.mutations != patience.mutations_before && has_answered().await {
+        let has_reacted = !fetching && activity.animation_ms == 0.0 && activity.mutations != patience.mutations_before;
+        let is_beyond = |ms| has_reacted && next_due.is_some_and(|due| due > ms);
+        has_fetched |= fetching;
+        if (has_fetched && is_beyond(FOLLOW_UP_MS)) || (is_beyond(FINISHING_MS) && has_answered().await) {
             next_due = None;
         }
         if activity.leaves {

@@ -15,6 +15,7 @@ const MAX_TRIMMING_SHARE: f32 = 0.15;
 const CONTROL_PENALTY: f32 = 0.7;
 const MAX_TEASER_BYTES: u32 = 500;
 const LEAST_TEASER_TITLE_BYTES: u32 = 20;
+const LEAST_LISTING_CARDS: u32 = 8;
 /// The share of the best gain that the root must hold, and the same for a block that calls itself an article.
 const ROOT_SHARE: f32 = 0.85;
 const ARTICLE_SHARE: f32 = 0.6;
@@ -57,9 +58,11 @@ pub fn find(page: &Page, records: &Records) -> MainContent {
         standings = finder.standings(0.1);
         gains = finder.gains(&standings);
     }
-    finder.trim_teasers(records, &gains, &mut standings);
+    let listing = finder.trim_teasers(records, &gains, &mut standings);
     let gains = finder.gains(&standings);
     let root = finder.root(&gains);
+    let holds_listing = |&node: &Index| listing.is_none_or(|list| page.dom.contains(node, list));
+    let root = std::iter::once(root).chain(page.dom.ancestors(root)).find(holds_listing).unwrap_or(root);
     // The rows of a table are nothing without its head.
     let in_table = |&node: &Index| is_part_of_table(page, node) && !page.roles[node].is_cell();
     let root = std::iter::once(root).chain(page.dom.ancestors(root)).find(|node| !in_table(node)).unwrap_or(root);
@@ -142,7 +145,8 @@ impl<'a> Finder<'a> {
     }
 
     /// Runs of cards that lead to other pages are the content of a listing, and mere suggestions anywhere else.
-    fn trim_teasers(&self, records: &Records, gains: &[f32], standings: &mut [Standing]) {
+    /// Gives the listing, which is a long run that comes before most of the prose.
+    fn trim_teasers(&self, records: &Records, gains: &[f32], standings: &mut [Standing]) -> Option<Index> {
         let (page, dom) = (self.page, &self.page.dom);
         let is_teaser = |&card: &Index| {
             let leads_away = |node| dom.fact(node, Key::Href).is_some_and(|href| !href.starts_with('#'));
@@ -155,14 +159,22 @@ impl<'a> Finder<'a> {
                     .any(|link| leads_away(link) && page.totals[link].text >= LEAST_TEASER_TITLE_BYTES)
                 && has_face()
         };
-        let mut lists = Vec::new();
+        let (mut lists, mut listing, mut prose_before) = (Vec::new(), None, 0.0);
         let mut node = ROOT;
         while node < standings.len() {
             let teasers = dom.child_elements(node).filter(is_teaser).map(|card| page.totals[card].text);
             let (count, text) = teasers.fold((0, 0), |(count, sum), text| (count + 1, sum + text));
             let is_list = count >= 2 && text * 10 > page.totals[node].text * 7 && !self.holds(node, self.title);
             let is_plain = standings[node] == Standing::Plain;
-            lists.extend((is_list && is_plain).then_some(node));
+            let leads = count >= LEAST_LISTING_CARDS
+                && prose_before < (gains[ROOT] - gains[node]).max(0.0) / 4.0 + PARAGRAPH_BYTES;
+            if is_list && is_plain && leads && listing.is_none() && self.title.is_none_or(|title| title < node) {
+                listing = Some(node);
+            } else if is_list && is_plain {
+                lists.push(node);
+            } else if is_plain {
+                prose_before += self.weights[node];
+            }
             node = if is_list || !is_plain { dom.end(node) } else { node + 1 };
         }
         let (gain, text) =
@@ -170,6 +182,7 @@ impl<'a> Finder<'a> {
         if gains[ROOT] - gain > text * 0.4 {
             lists.into_iter().for_each(|list| standings[list] = Standing::Trimming);
         }
+        listing
     }
 
     fn root(&self, gains: &[f32]) -> Index {
