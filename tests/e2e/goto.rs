@@ -239,3 +239,21 @@ fn one_automation_tab_is_the_active_one(browser: Browser) {
     first.act(json!({"action": "activate_tab"}));
     assert_eq!(active(), [first.id]);
 }
+
+#[test]
+fn firefox_starts_from_its_kept_code_with_no_cookie_of_before_and_from_a_broken_copy() {
+    let (home, site) = (Home::new(), Site::start());
+    let url = site.respond("/", Response::html("Hello").header("set-cookie", "seen=1; Max-Age=3600"));
+    let cache = home.path().join("firefox-cache.zip");
+    for is_broken in [false, false, true] {
+        if is_broken {
+            let mut bytes = std::fs::read(&cache).unwrap();
+            bytes[1000..5000].fill(0);
+            std::fs::write(&cache, bytes).unwrap();
+        }
+        let agent = home.agent().browser(Browser::Firefox).start();
+        assert_contains(agent.open(Lane::Automation, &url).words(), "Hello");
+        eventually(|| cache.exists().then_some(()));
+    }
+    assert!(site.requests("/").iter().all(|request| request.header("cookie").is_none()));
+}

@@ -190,7 +190,9 @@ pub fn uninstall(home: &Home, options: &Options) -> Result<()> {
     if !kept.is_empty() {
         return changes.write(&record_file(home), &serde_json::to_vec_pretty(&kept)?);
     }
-    [home.extension(), home.sessions(), home.ledger()].iter().try_for_each(|folder| changes.remove(folder))?;
+    [home.extension(), home.sessions(), home.ledger(), home.firefox_cache()]
+        .iter()
+        .try_for_each(|folder| changes.remove(folder))?;
     // Windows keeps a program for as long as it runs.
     if let Some(Err(error)) = home.program().parent().map(|folder| changes.remove(folder)) {
         say!("{error:#}")?;

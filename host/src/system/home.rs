@@ -98,6 +98,10 @@ impl Home {
         self.data.join("extension")
     }
 
+    pub fn firefox_cache(&self) -> PathBuf {
+        self.data.join("firefox-cache.zip")
+    }
+
     pub fn logs(&self) -> PathBuf {
         self.data.join("logs")
     }

@@ -11,8 +11,8 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 use tokio::process::Command;
 
-use super::Settings;
 use super::process::Scratch;
+use super::{Settings, startup_cache};
 use crate::install::bundle::Family;
 use crate::system::home;
 use crate::system::platform::Os;
@@ -66,6 +66,9 @@ pub fn prepare(command: &mut Command, scratch: &Scratch, settings: &Settings) ->
     }
     let line = |(name, value): (&String, &Value)| format!("user_pref({}, {value});\n", json!(name));
     scratch.write("profile/user.js", preferences.as_object().into_iter().flatten().map(line).collect::<String>())?;
+    startup_cache::share(settings.home.firefox_cache(), scratch.at("profile"));
+    // The cache may be a newer build's.
+    command.env("MOZ_ALLOW_DOWNGRADE", "1");
     if Os::CURRENT == Os::Linux {
         if std::env::var_os("XAUTHORITY").is_none() {
             command.envs(home::user_folders().map(|user| ("XAUTHORITY", user.home_dir().join(".Xauthority"))));

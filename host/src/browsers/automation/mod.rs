@@ -8,6 +8,7 @@ mod pipe;
 mod process;
 mod profile;
 mod running;
+mod startup_cache;
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
