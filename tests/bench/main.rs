@@ -73,7 +73,7 @@ enum Section {
     Coverage,
     /// First-glance recall and main-content extraction
     Content,
-    /// Accessible names and roles in the web-platform-tests
+    /// Accessible names in the web-platform-tests
     Wpt,
     /// Scripted solvers on MiniWoB++
     Miniwob,

@@ -10,6 +10,7 @@ in_both_browsers!(
     a_cover_is_named_and_a_disabled_control_refused,
     a_press_that_meets_another_element_is_cancelled,
     a_moving_element_is_waited_for,
+    a_click_does_not_push_the_page_sideways,
     controls_in_shadow_roots_and_frames_are_reached,
     a_point_on_a_screenshot_is_clicked_while_it_shows_the_same,
     a_button_that_wants_trusted_input_tells_the_truth,
@@ -231,4 +232,13 @@ fn random_recycling_never_sends_an_action_to_another_record(browser: Browser) {
         let tally = stress::run(browser, rows, stress::Churn::Ticking, 6);
         assert_eq!((tally.done, tally.wrong, tally.false_successes), (6, 0, 0), "{rows}: {tally:?}");
     }
+}
+fn a_click_does_not_push_the_page_sideways(browser: Browser) {
+    let page = Fixture::automation(
+        browser,
+        "<body style='overflow-x: hidden'><input aria-label=Memo><div style='width: 4000px; height: 3000px'></div>
+         <button style='margin-left: 1000px'>Count</button>",
+    );
+    page.run("click 'Count'\nfill 'Memo' 'cod'");
+    assert_eq!(page.find("textbox", "Memo")["value"], "cod");
 }

@@ -42,6 +42,8 @@ const CHANGES: &str = r#"
         () => ((host) => !host.shadowRoot && host.localName == "x-box" && (host.attachShadow({ mode: "open" }).innerHTML = "<i>In</i><slot></slot>"))(any("x-box")),
         () => (any(".e").scrollTop += 15),
         () => (any("div, li").style.width = `${50 + random(400)}px`),
+        () => (any("p, div").animate({ opacity: [1, 0] }, 1e6).currentTime = 0),
+        () => document.getAnimations().forEach((animation) => (animation.currentTime = pick([0, 98e4]))),
         () => scrollTo(0, random(900)),
     ])();"#;
 

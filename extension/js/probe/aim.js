@@ -104,7 +104,8 @@ function locate(element) {
 
 /** @param {Element} element @param {ScrollLogicalPosition} block */
 function scrollIntoView(element, block) {
-  element.scrollIntoView({ block, inline: block === "center" ? "center" : "nearest", behavior: "instant" });
+  // Sideways, pages hide what overflows, and nobody could scroll back. So the middle is tried last, to clear a pinned column.
+  element.scrollIntoView({ block, inline: block === "start" ? "center" : "nearest", behavior: "instant" });
 }
 
 /** Tells whether the page took the event. @param {Element | null} element @param {boolean} sideways @param {number} pixels @param {number} viewports */

@@ -79,7 +79,7 @@ function liveState({ roots, scrollers, styleEdits }) {
       elements.set(element, STATES.filter((state) => domMethods.matches.call(element, state)) + (elements.get(element) ?? ""));
     }
     for (const element of root.querySelectorAll(POINTED_AT)) page.push(element, domMethods.matches.call(element, ":hover"));
-    for (const animation of root.getAnimations()) animated.set(animation, animation.playState);
+    for (const animation of root.getAnimations()) animated.set(animation, `${animation.playState} ${animation.currentTime}`);
     page.push(generatingSelectors(root, styleEdits).selectors.join());
   }
   return { page, elements, animated };

@@ -1,7 +1,7 @@
 //! Opens tabs for agents, out of the operator's way and recognisable.
 
-use std::cell::Cell;
-use std::rc::Rc;
+use std::cell::{Cell, RefCell};
+use std::rc::{Rc, Weak};
 
 use serde::Deserialize;
 use serde_json::json;
@@ -10,7 +10,7 @@ use tablane_shared::ids::TabId;
 use tablane_shared::urls;
 use wasm_bindgen_futures::spawn_local;
 
-use super::{BlankOwner, Tab, TabInfo, entry, events, known};
+use super::{BlankOwner, Listener, Tab, TabInfo, entry, events, known};
 use crate::browser::time::{Deadline, sleep};
 use crate::browser::{self, Refusal};
 use crate::context::call::Call;
@@ -58,6 +58,8 @@ pub fn has_bare_windows() -> bool {
 thread_local! {
     /// Each bare window has an active tab, and a headless browser keeps no order among windows.
     static IN_FRONT: Cell<Option<TabId>> = Cell::default();
+    /// Tabs that open together share them, or each request would be told once for each tab.
+    static EARLY_LISTENERS: RefCell<Weak<Vec<Listener>>> = RefCell::default();
 }
 
 pub fn note_in_front(tab: TabId) {
@@ -79,7 +81,9 @@ pub async fn open(call: &Call, url: &str, container: Option<Container>) -> ToolR
 
     let is_live = connection::is_live();
     let others = TabInfo::all(json!({ "windowType": (!has_bare_windows()).then_some("normal") })).await?;
-    let early_listeners = events::watch_requests(None);
+    let early_listeners =
+        EARLY_LISTENERS.with_borrow(Weak::upgrade).unwrap_or_else(|| Rc::new(events::watch_requests(None)));
+    EARLY_LISTENERS.set(Rc::downgrade(&early_listeners));
     let mut properties = json!({ "url": url });
     if let Some(store) = container.as_deref() {
         properties["cookieStoreId"] = json!(store);

@@ -48,7 +48,7 @@ pub fn run(options: &Options, corpus: &Corpus) {
     cells!("Mode `text`, precision", precision.show(Samples::mean, 3), "");
     cells!("Mode `text`, recall", recall.show(Samples::mean, 3), "");
     if corpus.labelled.iter().all(|page| page.kind.is_some()) {
-        cells!("Page map, type as labelled", kind.show(Samples::mean, 3), "≥ 0.75");
+        cells!("Page map, type as labelled (its rules were tuned on half of WCXB)", kind.show(Samples::mean, 3), "");
     }
 }
 

@@ -255,6 +255,7 @@ enum Best {
     LowestUncut,
     Highest,
     PageMap,
+    Floor,
 }
 
 type Row = (&'static str, fn(&Figures) -> &Samples, fn(&Samples) -> Option<f64>, Kind, Best, &'static str);
@@ -268,7 +269,7 @@ const ROWS: [Row; 19] = [
     ("Click a link and read, ms", |all| &all.click, Samples::median, Kind::Tablane, Best::Lowest, "≤ 0.5×"),
     ("Click a link and read the whole page, ms", |all| &all.click, Samples::median, Kind::TablaneWhole, Best::Lowest, ""),
     ("Start to first read, ms", |all| &all.start, Samples::median, Kind::Tablane, Best::Lowest, "≤ 1×"),
-    ("50,000 elements, navigate and read, ms", |all| &all.large, Samples::median, Kind::Tablane, Best::Lowest, "≤ 0.2×"),
+    ("50,000 elements, navigate and read, ms", |all| &all.large, Samples::median, Kind::Tablane, Best::Floor, "≤ 1.15× the floor"),
     ("50,000 elements, the whole page, ms", |all| &all.large, Samples::median, Kind::TablaneWhole, Best::Lowest, ""),
     ("Whole page with its controls, tokens", |all| &all.whole_tokens, Samples::median, Kind::TablaneWhole, Best::LowestUncut, "≤ 0.5×"),
     ("Largest default read, tokens", |all| &all.tokens, Samples::max, Kind::Tablane, Best::Lowest, "≤ 2,200"),
@@ -294,6 +295,7 @@ fn print(runners: &[Runner]) {
             Best::Lowest | Best::Highest => runner.kind.is_peer(),
             Best::LowestUncut => runner.kind.is_peer() && !runner.kind.cuts(),
             Best::PageMap => runner.kind == Kind::PageMap,
+            Best::Floor => runner.kind == Kind::Floor,
         });
         let best = rivals.filter_map(|runner| summary(samples(&runner.figures))).reduce(if best == Best::Highest {
             f64::max

@@ -23,8 +23,12 @@ const SAMPLES: usize = 3;
 /// Serves its pages on the site, does the work, and panics unless the site agrees that it is done.
 type Task = fn(&mut dyn Contender, &Site);
 
-const TASKS: [(&str, Task); 3] =
-    [("Search and open a result", search), ("Send a form of 20 fields", form), ("Change one row of 1,000", table)];
+/// Each with its target for time.
+const TASKS: [(&str, Task, &str); 3] = [
+    ("Search and open a result", search, ""),
+    ("Send a form of 20 fields", form, ""),
+    ("Change one row of 1,000", table, "≤ 0.6×"),
+];
 
 pub fn run(options: &Options, _: &Corpus) {
     let kinds: Vec<Kind> = KINDS.into_iter().filter(|kind| !(options.no_peers && kind.is_peer())).collect();
@@ -35,7 +39,7 @@ pub fn run(options: &Options, _: &Corpus) {
     report::head(
         [""].into_iter().chain(kinds.iter().map(|kind| kind.name())).chain(["Ratio to the best peer", "Target"]),
     );
-    for (title, task) in options.choose(TASKS.into(), |(title, _)| title) {
+    for (title, task, ms_target) in options.choose(TASKS.into(), |(title, ..)| title) {
         let mut figures = vec![<[Samples; 3]>::default(); kinds.len()];
         for (index, kind) in (0..SAMPLES * options.rounds()).flat_map(|_| kinds.iter().enumerate()) {
             let Some(contender) = contenders[index].as_deref_mut() else { continue };
@@ -53,7 +57,7 @@ pub fn run(options: &Options, _: &Corpus) {
             });
             figures[index].iter_mut().enumerate().for_each(|(at, samples)| samples.add(outcome.map(|all| all[at])));
         }
-        for (at, (unit, target)) in [("calls", "≤ 1×"), ("tokens", "≤ 0.5×"), ("ms", "")].into_iter().enumerate()
+        for (at, (unit, target)) in [("calls", "≤ 1×"), ("tokens", "≤ 0.5×"), ("ms", ms_target)].into_iter().enumerate()
         {
             let (ours, peers) = figures.split_last().unwrap();
             let best = peers.iter().filter_map(|peer| peer[at].median()).reduce(f64::min);

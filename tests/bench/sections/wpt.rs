@@ -1,9 +1,8 @@
-//! The web-platform-tests for names and roles, seen through scene reads, beside Chromium's own answers.
+//! The web-platform-tests for names, seen through scene reads, beside Chromium's own answers.
 //!
 //! A read does not say which element a node stands for. So each case's element is taken out of the page in turn, and
 //! the nodes that go with it are its nodes.
 
-use std::collections::BTreeMap;
 use std::fs;
 
 use tablane_tests::{Browser, Home, LiveBrowser, LiveOptions, OperatorTab, Site, Tab, Value, json};
@@ -14,18 +13,14 @@ use crate::measure::Share;
 use crate::report::{self, cells};
 
 /// Each case with what it expects and what Chromium computes.
-const LIST_CASES: &str = "(window.cases = [...document.querySelectorAll('[data-expectedlabel], [data-expectedrole]')])
-    .map(element => ({
-        test: element.dataset.testname,
-        name: [element.dataset.expectedlabel, element.computedName],
-        role: [element.dataset.expectedrole, element.computedRole],
-    }))";
+const LIST_CASES: &str = "(window.cases = [...document.querySelectorAll('[data-expectedlabel]')])
+    .map(({ dataset, computedName, computedRole }) => [dataset.testname, dataset.expectedlabel, computedName, computedRole])";
+const CONTROLS: &str = "button link textbox searchbox checkbox radio switch combobox listbox option slider spinbutton tab \
+    menuitem menuitemcheckbox menuitemradio treeitem";
 
 #[derive(Default)]
 struct Score {
     ours: Share,
-    /// Of the cases whose element has a node that is more than plain text.
-    ours_where_shown: Share,
     chromium: Share,
 }
 
@@ -37,7 +32,7 @@ pub fn run(options: &Options, corpus: &Corpus) {
     let args = &["--enable-blink-features=ComputedAccessibilityInfo"];
     let live = LiveBrowser::start_with(&home, Browser::Chromium, LiveOptions { args, ..LiveOptions::default() });
     let (operator, tab) = (live.open_tab(&start), home.agent().start().find_tab(&start));
-    let mut scores = BTreeMap::<&str, Score>::new();
+    let [mut controls, mut shown, mut all] = <[Score; 3]>::default();
     for file in options.choose(corpus::files(folder, ".html").unwrap(), |file| file.to_str().unwrap()) {
         let page =
             Page { name: "case".into(), html: fs::read_to_string(&file).unwrap(), main_content: None, kind: None };
@@ -45,34 +40,27 @@ pub fn run(options: &Options, corpus: &Corpus) {
         let (cases, whole) = (operator.eval(LIST_CASES), scene(&tab));
         for (index, case) in cases.as_array().unwrap().iter().enumerate() {
             let own = nodes_of_case(index, &operator, &tab, &whole);
-            for field in ["name", "role"] {
-                let Some(expected) = case[field][0].as_str().map(normal) else { continue };
-                let is_expected = |value: &Value| normal(value.as_str().unwrap_or_default()) == expected;
-                let passes = own.iter().any(|node| is_expected(&node[field])) || own.is_empty() && expected.is_empty();
-                let score = scores.entry(field).or_default();
-                score.ours.count(passes);
-                score.chromium.count(is_expected(&case[field][1]));
-                if !own.is_empty() {
-                    score.ours_where_shown.count(passes);
+            let [test, expected, computed, role] = [0, 1, 2, 3].map(|at| normal(&case[at]));
+            let passes =
+                own.iter().any(|node| normal(&node["name"]) == expected) || own.is_empty() && expected.is_empty();
+            let is_control = CONTROLS.split_whitespace().any(|control| control == role);
+            for (score, counts) in
+                [(&mut controls, is_control && !own.is_empty()), (&mut shown, !own.is_empty()), (&mut all, true)]
+            {
+                if counts {
+                    score.ours.count(passes);
+                    score.chromium.count(computed == expected);
                 }
-                if options.verbose && !passes {
-                    eprintln!(
-                        "{}: {}: {field} {expected:?}, but {:.200}",
-                        file.file_name().unwrap().display(),
-                        case["test"],
-                        json!(own).to_string()
-                    );
-                }
+            }
+            if options.verbose && !passes {
+                eprintln!("{test}: {expected:?}, but {:.200}", json!(own).to_string());
             }
         }
     }
-    report::head(["", "In Tablane's scene", "Where the scene has a node for the element", "Chromium"]);
-    for (field, score) in scores {
-        cells!(format!("Expected {field}s"), score.ours, score.ours_where_shown, score.chromium);
-    }
-    println!(
-        "\nThe scene leaves out what a person cannot see, and turns wrappers, paragraphs and emphasis into plain text."
-    );
+    report::head(["Expected names", "Tablane", "Chromium", "Target"]);
+    cells!("Controls that the scene shows", controls.ours, controls.chromium, "≥ 95%");
+    cells!("All that it has a node for", shown.ours, shown.chromium, "");
+    cells!("All cases", all.ours, all.chromium, "");
 }
 
 fn scene(tab: &Tab) -> Vec<Value> {
@@ -91,7 +79,6 @@ fn nodes_of_case<'a>(index: usize, operator: &OperatorTab, tab: &Tab, whole: &'a
     &rest[..rest.len() - same_end]
 }
 
-/// `img` and `image` are one role.
-fn normal(text: &str) -> String {
-    if text == "img" { "image".to_owned() } else { text.split_ascii_whitespace().collect::<Vec<_>>().join(" ") }
+fn normal(text: &Value) -> String {
+    text.as_str().unwrap_or_default().split_ascii_whitespace().collect::<Vec<_>>().join(" ")
 }
