@@ -95,6 +95,18 @@ fn a_long_lists_cursor_gives_the_page_as_it_was(browser: Browser) {
         assert_eq!(page.act(json!({"action": "click", "nodeId": buttons[row]["nodeId"]}))["title"], row.to_string());
     }
 
+    // A button below the rows keeps its id, though the words before it were skipped.
+    let list = page.site.page(
+        "/log",
+        &format!(
+            "<div style='height: 400px; overflow: auto'>{}</div><button>Clear</button>",
+            "<p>Fog <b>Horn</b> sounded twice".repeat(3000)
+        ),
+    );
+    let first = &page.ok("BrowserGoto", json!({"url": list, "read": "scene"}))["read"];
+    let clear = first["nodes"].as_array().unwrap().iter().find(|node| node["name"] == "Clear").unwrap();
+    page.act(json!({"action": "click", "nodeId": clear["nodeId"]}));
+
     // The rows that were skipped are no news.
     page.ok("BrowserGoto", json!({"url": url, "read": "scene"}));
     assert_eq!(page.read(json!({"mode": "changes"}))["remark"], "Nothing has changed.");

@@ -17,7 +17,7 @@ let lastReport = null;
 function keepReport(walked) {
   const wholeAt = (walked.earlier && lastReport?.wholeAt) || performance.now();
   forgetReport();
-  walked.earlier = null;
+  Object.assign(walked, { earlier: null, sheet: new FactSheet() });
   for (const visit of walked.order) visit.size = 1;
   for (const visit of walked.order.toReversed()) if (visit.parent) visit.parent.size += visit.size;
   lastReport = { walked, settings: settingsOf(walked), state: liveState(walked), wholeAt, expiry: setTimeout(forgetReport, REUSE_FOR_MS) };

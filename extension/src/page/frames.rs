@@ -7,7 +7,7 @@ use futures::future::join_all;
 use tablane_shared::error::ToolResult;
 use tablane_shared::probe::commands::{Backdrops, Collect, CollectRest, LoadFrames};
 use tablane_shared::probe::{Collected, Handle, PageFacts, Work};
-use tablane_shared::reader::{FrameContent, FrameFacts, FrameKey, FrameSlot, FrameTree, Snapshot};
+use tablane_shared::reader::{FrameContent, FrameFacts, FrameKey, FrameSlot, FrameTree, Reader, Snapshot};
 use tablane_shared::urls;
 
 use super::entrance::{Child, Entrance};
@@ -66,9 +66,8 @@ impl OpenPage<'_> {
     /// Takes in the rows that the last look skipped, if any.
     pub async fn complete(self) {
         let _alone = self.document.completing.lock().await;
-        if self.document.skips_rows() {
-            let whole = Box::pin(self.take_in(Moment::OfTheLastLook)).await.ok();
-            self.document.reader.borrow_mut().complete(whole.as_ref().map(|whole| &whole.snapshot));
+        if self.document.skips_rows() && Box::pin(self.take_in(Moment::OfTheLastLook)).await.is_err() {
+            self.document.reader.borrow_mut().carry_reads_over(None);
         }
     }
 
@@ -79,7 +78,8 @@ impl OpenPage<'_> {
         let site = probe.origin.clone().filter(|_| urls::is_blank(&top.url)).unwrap_or(top.url.clone());
         let root = Child::top(top.key.clone(), probe.clone(), site);
         let (tree, page, work) = collector.collect(&root, None).await?;
-        let snapshot = document.reader.borrow_mut().observe(tree, now());
+        let observe = if moment == Moment::OfTheLastLook { Reader::observe_rest } else { Reader::observe };
+        let snapshot = observe(&mut document.reader.borrow_mut(), tree, now());
         secrets::learn(tab.id, &top.url, snapshot.secrets.iter().cloned(), false);
         document.latest.replace(Some((snapshot.clone(), collector.frames.take())));
         document.title.replace(page.title.clone());

@@ -113,8 +113,17 @@ impl Reader {
         snapshot
     }
 
+    /// Takes in the whole page at the moment of the look that skipped rows.
+    pub fn observe_rest(&mut self, tree: FrameTree, now_ms: f64) -> Rc<Snapshot> {
+        self.ids.is_same_moment = true;
+        let whole = self.observe(tree, now_ms);
+        self.ids.is_same_moment = false;
+        self.carry_reads_over(Some(&whole));
+        whole
+    }
+
     /// Moves the reads of a look that skipped rows to the whole page of that moment, or drops them if that is lost.
-    pub fn complete(&mut self, whole: Option<&Rc<Snapshot>>) {
+    pub fn carry_reads_over(&mut self, whole: Option<&Rc<Snapshot>>) {
         self.last_reads
             .retain_mut(|(_, seen)| !seen.skips_rows() || whole.map(|whole| *seen = whole.clone()).is_some());
         self.cursors.retain_mut(|(_, reading)| {

@@ -3,8 +3,8 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::budget::skipped::Gap;
 use super::regions::structure::Structure;
+use super::text::gap::Gap;
 use super::text::outline::Outline;
 use super::text::writer::{self, Style};
 use super::tree::dom::{Index, ROOT};

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use crate::reader::text::outline::{Line, MarkKind, Outline};
-use crate::reader::tree::facts::Span;
+use crate::reader::tree::decoded::Span;
 use crate::text::tokens::{estimate_tokens, fitting_length};
 
 /// A line is cut, rather than left for the next page, only if this many tokens of room would otherwise be lost.

@@ -9,8 +9,8 @@ use crate::reader::semantics::roles::Role;
 use crate::reader::snapshot::Snapshot;
 use crate::reader::text::outline::{Line, MarkKind, Outline};
 use crate::reader::text::wording::region_details;
+use crate::reader::tree::decoded::Span;
 use crate::reader::tree::dom::{Index, ROOT};
-use crate::reader::tree::facts::Span;
 use crate::text::words::shortened;
 
 /// Shares of the budget, in percent.

@@ -48,6 +48,8 @@ pub struct IdTable {
     last_id: u32,
     looks: u32,
     now_ms: f64,
+    /// The look shows more of the moment before, so nothing can have changed.
+    pub is_same_moment: bool,
     deeds: Vec<Deed>,
     /// The text that an agent last waited to see go.
     pub awaited_gone: Option<String>,
@@ -110,6 +112,7 @@ impl IdTable {
             Some(Drift::Replaced) | None => false,
         };
         let (id, baseline) = match earlier {
+            Some(known) if self.is_same_moment => (known.id, Baseline::new(context)),
             Some(known) if lasts => (known.id, known.baseline),
             earlier => {
                 self.last_id += 1;

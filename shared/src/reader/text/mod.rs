@@ -1,5 +1,6 @@
 //! Writes a page as lines.
 
+pub mod gap;
 pub mod line_layout;
 pub mod outline;
 pub mod typesetter;

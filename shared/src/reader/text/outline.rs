@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use crate::ids::NodeId;
 use crate::reader::semantics::roles::Role;
+use crate::reader::tree::decoded::Span;
 use crate::reader::tree::dom::Index;
-use crate::reader::tree::facts::Span;
 use crate::text::markers::escape_line;
 use crate::text::tokens::estimate_tokens;
 

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use url::Url;
 
-use super::facts::{Decoded, RawNode, Span};
+use super::decoded::{Decoded, RawNode, Span};
 use crate::geometry::{Rect, Viewport};
 use crate::probe::vocabulary::{Key, Tag};
 use crate::probe::{BARE_TEXT, BOXED_TEXT, Handle, KEPT};

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::facts::{FrameContent, FrameKey, FrameTree, Span, resolve_url};
+use super::decoded::Span;
+use super::facts::{FrameContent, FrameKey, FrameTree, resolve_url};
 use crate::geometry::{Rect, Viewport};
 use crate::probe::Handle;
 use crate::probe::vocabulary::{Key, Tag};

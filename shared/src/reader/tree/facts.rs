@@ -6,9 +6,9 @@ use base64::Engine;
 use rustc_hash::FxHashMap;
 use url::Url;
 
+use super::decoded::{Decoded, RawNode, Span};
 use super::decoder::Decoder;
 use crate::error::{ErrorCode, ToolError, ToolResult};
-use crate::geometry::{Rect, Viewport};
 use crate::probe::vocabulary::{Key, Tag};
 use crate::probe::{Handle, LateFact, MAX_CHARACTERS, MAX_ELEMENTS, Packed};
 
@@ -42,38 +42,6 @@ pub struct FrameTree {
     pub children: Vec<(Handle, FrameContent)>,
 }
 
-/// A range of bytes, or of list entries.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Span {
-    pub start: u32,
-    pub end: u32,
-}
-
-impl Span {
-    pub fn new(start: usize, end: usize) -> Self {
-        Self { start: start as u32, end: end as u32 }
-    }
-
-    pub fn range(self) -> std::ops::Range<usize> {
-        self.start as usize..self.end as usize
-    }
-
-    pub fn shifted(self, by: usize) -> Self {
-        Self { start: self.start + by as u32, end: self.end + by as u32 }
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct RawNode {
-    pub parent: Option<u32>,
-    pub tag: Tag,
-    pub handle: Handle,
-    /// Absent for text that was not measured.
-    pub rect: Option<Rect>,
-    /// A text node's bytes in the strings, or an element's entries in the facts.
-    pub content: Span,
-}
-
 #[derive(Clone)]
 pub struct FrameFacts {
     /// In the order of drawing, and with its late facts.
@@ -86,18 +54,6 @@ impl PartialEq for FrameFacts {
     fn eq(&self, other: &Self) -> bool {
         Rc::ptr_eq(&self.report, &other.report) || self.report.says_the_same_as(&other.report)
     }
-}
-
-#[derive(Clone)]
-pub(crate) struct Decoded {
-    pub strings: String,
-    pub nodes: Vec<RawNode>,
-    pub facts: Vec<(Key, Span)>,
-    pub viewport: Viewport,
-    pub content_type: String,
-    pub url: String,
-    pub base_url: Option<Url>,
-    pub title: String,
 }
 
 impl FrameFacts {
@@ -153,32 +109,6 @@ impl FrameFacts {
 
 fn malformed() -> ToolError {
     ErrorCode::BrowserError.because("The page's report was malformed. Read again.")
-}
-
-impl Decoded {
-    pub fn add_string(&mut self, text: &str) -> Span {
-        self.strings.push_str(text);
-        Span::new(self.strings.len() - text.len(), self.strings.len())
-    }
-
-    fn says_the_same_as(&self, other: &Self) -> bool {
-        let is_same_text = |own: Span, theirs: Span| self.strings[own.range()] == other.strings[theirs.range()];
-        let is_same_node = |(own, theirs): (&RawNode, &RawNode)| {
-            let has_same_facts = || {
-                let (own, theirs) = (&self.facts[own.content.range()], &other.facts[theirs.content.range()]);
-                own.len() == theirs.len() && own.iter().zip(theirs).all(|(a, b)| a.0 == b.0 && is_same_text(a.1, b.1))
-            };
-            (own.parent, own.tag, own.handle, own.rect) == (theirs.parent, theirs.tag, theirs.handle, theirs.rect)
-                && if own.tag == Tag::Text { is_same_text(own.content, theirs.content) } else { has_same_facts() }
-        };
-        (self.viewport, &self.url, &self.base_url, &self.title, self.nodes.len())
-            == (other.viewport, &other.url, &other.base_url, &other.title, other.nodes.len())
-            && self.nodes.iter().zip(&other.nodes).all(is_same_node)
-    }
-    pub fn fact(&self, element: &RawNode, key: Key) -> Option<&str> {
-        let found = self.facts[element.content.range()].iter().find(|fact| fact.0 == key);
-        found.map(|fact| &self.strings[fact.1.range()])
-    }
 }
 
 /// The absolute form of a URL, or the URL as written if it has none.

@@ -1,6 +1,6 @@
 //! Puts the items of flex and grid boxes in the order in which they are drawn.
 
-use super::facts::{Decoded, RawNode};
+use super::decoded::{Decoded, RawNode};
 use crate::probe::vocabulary::{Key, Tag};
 
 impl Decoded {
