@@ -22,8 +22,14 @@ fn open(browser: Browser, page: &str, query: &str) -> Fixture {
     Fixture::on(browser, lane, site, &format!("/{query}"))
 }
 
-fn state(page: &Tab) -> Value {
-    serde_json::from_str(&page.title()).unwrap_or_default()
+/// A library may tell of its new state a moment after it has drawn it.
+#[track_caller]
+fn assert_state(page: &Tab, wanted: &Value) {
+    eventually(|| {
+        let state: Value = serde_json::from_str(&page.title()).unwrap_or_default();
+        let differs = wanted.as_object().unwrap().iter().find(|(name, value)| state[name] != **value);
+        differs.inspect(|(name, _)| println!("{name} in {state}")).is_none().then_some(())
+    })
 }
 
 fn text_of(value: &Value) -> String {
@@ -36,17 +42,14 @@ fn text_of(value: &Value) -> String {
 /// Sets each field by its id, and then on a fresh page by its label in a script.
 fn set_all(page: &Fixture, wanted: &Value) {
     let fields = wanted.as_object().unwrap();
-    let assert_holds = || {
-        let state = state(page);
-        fields.iter().for_each(|(name, value)| assert_eq!(&state[name], value, "{name} in {state}"));
-    };
+
     for (name, value) in fields {
         let is_it = |node: &Value| node["nodeId"].is_string() && node["name"].as_str().unwrap().starts_with(name);
         let nodes = page.nodes();
         let field = nodes.iter().find(|node| is_it(node)).unwrap_or_else(|| panic!("no {name} in {}", json!(nodes)));
         page.act(json!({"steps": [{"nodeId": field["nodeId"], "value": text_of(value)}]}));
     }
-    assert_holds();
+    assert_state(page, wanted);
     let step = |(name, value): (&String, &Value)| match value {
         Value::Bool(_) => format!("check '{name}'"),
         Value::Number(_) => format!("fill '{name}' '{value}'"),
@@ -54,7 +57,7 @@ fn set_all(page: &Fixture, wanted: &Value) {
         _ => format!("select '{name}' '{}'", text_of(value).replace('\n', "' '")),
     };
     page.run(&format!("reload\n{}", fields.iter().map(step).collect::<Vec<_>>().join("\n")));
-    assert_holds();
+    assert_state(page, wanted);
 }
 
 fn mui(browser: Browser) {
@@ -65,7 +68,8 @@ fn mui(browser: Browser) {
     let page = open(browser, "mui.jsx", "");
     set_all(&page, &wanted);
     let error = page.run_err("select 'Flag' 'Atlantis'");
-    assert_eq!((&error["code"], &state(&page)["Flag"]), (&json!("value_rejected"), &json!("Norway")));
+    assert_eq!(error["code"], "value_rejected");
+    assert_state(&page, &json!({"Flag": "Norway"}));
     assert_contains(error["page"].as_str().unwrap(), "Iceland");
 }
 
@@ -77,14 +81,14 @@ fn ant_design(browser: Browser) {
     let page = open(browser, "antd.jsx", "");
     set_all(&page, &wanted);
     page.run("check 'South'\nfill 'Character 1 of 4' '4071'");
-    assert_eq!((&state(&page)["Quay"], &state(&page)["Code"]), (&json!("South"), &json!(true)));
+    assert_state(&page, &json!({"Quay": "South", "Code": true}));
 }
 
 fn radix(browser: Browser) {
     let page = open(browser, "radix.jsx", "");
     set_all(&page, &json!({"Flag": "Norway", "Speed": 35, "Fuel": true}));
     page.run("click 'Port'\nclick 'Iceland'");
-    assert_eq!(state(&page)["Port"], "Iceland");
+    assert_state(&page, &json!({"Port": "Iceland"}));
     assert_eq!(page.run_err("fill 'Speed' '37'")["code"], "value_rejected");
 }
 
@@ -110,14 +114,14 @@ fn ag_grid(browser: Browser) {
     let page = open(browser, "grid.js", "");
     page.act(json!({"steps": [{"nodeId": page.ids("1001")[0], "value": "55"}]}));
     page.run("fill 'North' in 'Berth 3' 'South'\nfind 'Berth 212'\nfill '1211' in 'Berth 212' '77'");
-    assert_eq!(state(&page), json!({"Berth 2 fee": 55, "Berth 3 quay": "South", "Berth 212 fee": 77}));
+    assert_state(&page, &json!({"Berth 2 fee": 55, "Berth 3 quay": "South", "Berth 212 fee": 77}));
 }
 
 fn edits_text(page: &Fixture) {
     page.run("highlight 'winter'\ntype 'spring'\npress Home\ntype 'Not '\npress End ArrowLeft Backspace");
-    assert_eq!(state(page)["text"], "Not Closed on Mondays in sprig");
+    assert_state(page, &json!({"text": "Not Closed on Mondays in sprig"}));
     page.run("fill textbox 'first'\nfill textbox 'second'");
-    assert_eq!(state(page)["text"], "second");
+    assert_state(page, &json!({"text": "second"}));
 }
 
 fn rich_text_and_code_editors(browser: Browser) {
@@ -126,7 +130,7 @@ fn rich_text_and_code_editors(browser: Browser) {
     for editor in ["prosemirror", "draft", "quill"] {
         page.goto(&page.site.url(&format!("/?{editor}")));
         page.run("highlight 'Mondays'\npress Control+b");
-        assert_eq!(state(&page)["bold"], "Mondays", "{editor}");
+        assert_state(&page, &json!({"bold": "Mondays"}));
         edits_text(&page);
     }
 }
@@ -136,6 +140,7 @@ fn monaco(browser: Browser) {
     edits_text(&page);
     let code = "if (tide) {\n    sail();\n}";
     page.act(json!({"steps": [{"nodeId": page.node("textbox", "Code"), "value": code}]}));
-    assert_eq!([&state(&page)["text"], &page.find("textbox", "Code")["value"]], [code, code]);
+    assert_state(&page, &json!({"text": code}));
+    assert_eq!(page.find("textbox", "Code")["value"], code);
     assert!(!page.words().lines().any(|line| line == "2"), "line numbers are read");
 }

@@ -9,6 +9,7 @@ in_both_browsers!(
     type_sends_each_key_and_drag_wires_two_points,
     a_selector_finds_only_what_a_read_could_show,
     copies_of_a_tab_are_one_target,
+    a_link_that_names_a_checkbox_is_the_one_to_click,
     a_target_that_was_there_before_is_taken_only_after_the_steps_timers,
 );
 
@@ -141,4 +142,11 @@ fn a_target_that_was_there_before_is_taken_only_after_the_steps_timers(browser: 
          <script>const row = (name) => `<button onclick='document.title = \"${name}\"'>Empty it</button>`; list.innerHTML = row('New')</script>",
     );
     assert_eq!(page.run("click 'Archive'\nclick 'Empty it'")["title"], "Old");
+}
+fn a_link_that_names_a_checkbox_is_the_one_to_click(browser: Browser) {
+    let page =
+        Fixture::automation(browser, "<input type=checkbox aria-labelledby=name> <a id=name href=/pedidos>Pedidos</a>");
+    page.site.page("/pedidos", "<title>Lista</title>Nada");
+    page.run("check 'Pedidos'");
+    assert_eq!(page.run("click 'Pedidos'")["title"], "Lista");
 }

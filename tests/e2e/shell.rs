@@ -47,9 +47,9 @@ fn an_idle_browser_ends_unless_a_server_has_a_page_open() {
     let (home, site) = (Home::new(), Site::start());
     assert!(home.tablane(&["run", "help"]).env("TABLANE_IDLE_SECONDS", "1").output().unwrap().status.success());
     await_nothing_left(&home);
-    let agent = home.agent().env("TABLANE_IDLE_SECONDS", "1").start();
+    let agent = home.agent().env("TABLANE_IDLE_SECONDS", "4").start();
     let tab =
-        agent.open(Lane::Automation, &site.page("/", "<script>setTimeout(() => fetch('/later'), 1500)</script>Open"));
+        agent.open(Lane::Automation, &site.page("/", "<script>setTimeout(() => fetch('/later'), 5000)</script>Open"));
     site.wait_for_request("/later");
     tab.run("find 'Open'\nclose");
     eventually(|| (processes_naming(&home.path()).len() == 1).then_some(()));

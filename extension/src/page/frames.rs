@@ -107,6 +107,7 @@ impl Collector<'_> {
         let report = match report {
             Some((serial, packed)) => {
                 let mut facts = FrameFacts::decode(&packed, held.as_ref().map(|held| &held.facts))?;
+                frame.probe.busy_until.set(facts.skips_rows().then(|| Deadline::after(COLLECT_MS)));
                 let faint = facts.faint_texts();
                 if !faint.is_empty() {
                     facts.add(frame.probe.call(Backdrops { faint }).await?)?;

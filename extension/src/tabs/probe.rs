@@ -31,6 +31,8 @@ pub struct Probe {
     tab: Rc<Tab>,
     /// The frame's origin by the browser's word, or `null`.
     pub origin: Option<String>,
+    /// While the probe collects the rows that it skipped, a late answer is no sign of a stuck page.
+    pub busy_until: Cell<Option<Deadline>>,
     last_id: Cell<u32>,
     /// `None` once the port has closed.
     waiting: RefCell<Option<HashMap<u32, oneshot::Sender<JsValue>>>>,
@@ -42,7 +44,14 @@ pub fn accept(port: Port) {
     let mut incoming = port.incoming();
     let tab = tabs::entry(tab.id);
     let waiting = RefCell::new(Some(HashMap::new()));
-    let probe = Rc::new(Probe { port, tab: tab.clone(), origin: sender.origin, last_id: Cell::new(0), waiting });
+    let probe = Rc::new(Probe {
+        port,
+        tab: tab.clone(),
+        origin: sender.origin,
+        busy_until: Cell::default(),
+        last_id: Cell::new(0),
+        waiting,
+    });
     tab.update(|state| state.probes.insert(key.clone(), probe.clone()));
     spawn_local(async move {
         while let Some(Incoming::Message(message)) = incoming.next().await {
@@ -162,6 +171,7 @@ impl Probe {
             }
             answer.await.map_err(|_| page_left())
         };
+        let deadline = self.busy_until.get().filter(|busy| *busy > deadline).unwrap_or(deadline);
         let answer = deadline.race(self.tab.unless_blocked(answered)).await.ok_or_else(no_answer)??;
         match browser::field(&answer, "thrown").as_string() {
             Some(thrown) => Err(ErrorCode::BrowserError

@@ -87,8 +87,9 @@ impl Automation {
         !self.links.locked().is_empty()
     }
 
+    /// A browser that is starting is in use.
     pub fn unused_for(&self) -> Duration {
-        self.last_used.locked().elapsed()
+        self.running.try_lock().map_or(Duration::ZERO, |_| self.last_used.locked().elapsed())
     }
 
     /// A profile is saved first.
@@ -115,7 +116,7 @@ impl Automation {
         let brief = self.brief.locked().clone();
         let (browser, link) =
             in_time("The automation browser did not start", Running::start(&self.settings, &brief)).await?;
-        *running = Some(browser);
+        (*running, *self.last_used.locked()) = (Some(browser), Instant::now());
         *self.links.locked() = vec![(link.clone(), None)];
         Ok(link)
     }

@@ -131,8 +131,10 @@ impl Wordings {
             .chain(dom.references(node, Key::LabelledBy));
         for label in lenders.filter(|&label| label != node) {
             let texts: Vec<_> = page.own_texts(label);
-            self.add(node, Origin::Shown, &page.words_in(&texts), false);
-            texts.first().into_iter().for_each(|&text| self.add(node, Origin::Shown, dom.text(text), true));
+            // Words that a link lends are the link's first.
+            let origin = if page.leads_to_a_page(label) { Origin::Hidden } else { Origin::Shown };
+            self.add(node, origin, &page.words_in(&texts), false);
+            texts.first().into_iter().for_each(|&text| self.add(node, origin, dom.text(text), true));
         }
         let drawn =
             [Key::Placeholder, Key::AriaPlaceholder].into_iter().chain((role == Role::Button).then_some(Key::Value));

@@ -90,6 +90,10 @@ impl FrameFacts {
         Ok(())
     }
 
+    pub fn skips_rows(&self) -> bool {
+        self.report.facts.iter().any(|fact| fact.0 == Key::Skipped)
+    }
+
     pub fn frame_slots(&self) -> Vec<FrameSlot> {
         let report = &self.report;
         let is_slot = |node: &&RawNode| {
