@@ -3,7 +3,7 @@
 use tablane_tests::json;
 
 use super::Solver;
-use super::episode::{Episode, Node, place};
+use super::episode::{Episode, place};
 
 pub const SOLVERS: &[Solver] = &[
     ("click-button", click_quoted),
@@ -71,15 +71,15 @@ fn odd_or_even(task: &mut Episode) {
 }
 
 fn greatest_card(task: &mut Episode) {
-    let cards = task.all("clickable");
-    let turn = |card: &Node| {
-        task.click_on(card);
-        // The card that is face up can no longer be clicked.
+    let cards = task.all("clickable").len();
+    let turn = |card: usize| {
+        // The card that is face up can no longer be clicked, and its number gives the next ones new ids.
+        task.click_on(&task.nth("clickable", card.saturating_sub(1)));
         task.nth("text", 1).name.parse::<u32>().unwrap()
     };
-    let (_, greatest) = cards.iter().map(turn).zip(0..).max().expect("there are no cards");
+    let (_, greatest) = (0..cards).map(turn).zip(0..).max().expect("there are no cards");
     // The last card is face up already.
-    if greatest + 1 < cards.len() {
+    if greatest + 1 < cards {
         task.click_on(&task.nth("clickable", greatest));
     }
     task.submit();
