@@ -28,6 +28,19 @@ const ERROR_PAGE_COMES_MS: u32 = 1000;
 const STUCK_AFTER_MS: u32 = 3000;
 
 pub async fn run(call: &Call, input: GotoInput) -> ToolResult<GotoResult> {
+    let outcome = Box::pin(go(call, &input)).await;
+    // Firefox ends the process of a stuck page a moment after its tab, and with it any page of that site.
+    if let (Err(error), Some(id)) = (&outcome, input.tab_id.filter(|_| input.url.is_some()))
+        && matches!(error.code, ErrorCode::StaleDocument | ErrorCode::BrowserError)
+        && browser::is_firefox()
+        && tabs::find(id).await.is_ok_and(|tab| tab.id != id)
+    {
+        return Box::pin(go(call, &input)).await;
+    }
+    outcome
+}
+
+async fn go(call: &Call, input: &GotoInput) -> ToolResult<GotoResult> {
     let (began_at, deadline) = (now(), Deadline::after(call.navigation_ms));
     let url = input.url.as_deref().map(urls::openable).transpose()?;
     if let Some(url) = url.as_ref().filter(|url| !urls::is_blank(url.as_str())) {
@@ -41,7 +54,7 @@ pub async fn run(call: &Call, input: GotoInput) -> ToolResult<GotoResult> {
     let tab = match (input.tab_id, &url) {
         (Some(id), Some(_)) => unless_stuck(call, tabs::find(id).await?).await?,
         (Some(id), None) => tabs::find(id).await?,
-        (None, Some(url)) => open(call, url, &input).await?,
+        (None, Some(url)) => open(call, url, input).await?,
         (None, None) => return Err(ErrorCode::InvalidArguments.because("history needs a tabId.")),
     };
     let _turn = tab.take_turn(deadline).await?;
@@ -66,7 +79,7 @@ pub async fn run(call: &Call, input: GotoInput) -> ToolResult<GotoResult> {
         agents::note_action(tab.id, &call.agent);
     }
     if moved && let Err(error) = arrive(call, &tab, url.as_ref(), deadline).await {
-        return Err(explain(landing::with_download(error, &tab, began_at).await, &tab, &input));
+        return Err(explain(landing::with_download(error, &tab, began_at).await, &tab, input));
     }
     url.iter().for_each(|url| tab.keep_notices_of(url.as_str()));
     let taken = url.as_ref().map(|url| Taken::Goto(urls::shown(url.as_str()))).or(input.history.map(Taken::History));
