@@ -209,6 +209,13 @@ fn a_batch_runs_in_parallel_reports_progress_and_leaves_the_active_tab() {
     assert_eq!([&progress[8]["progress"], &progress[8]["total"]], [9.0, 9.0]);
     assert_eq!(agent.tabs().len(), 1);
 
+    // One tab takes page after page, whatever comes of each.
+    let mixed =
+        [site.page("/a", "<h1>A</h1>"), urls[7].clone(), site.page("/b", "<h1>B</h1>"), site.page("/c", "<h1>C</h1>")];
+    let results = agent.ok("batch_get_page_map", json!({"urls": mixed, "max_concurrency": 1}))["results"].take();
+    assert_eq!([0, 2, 3].map(|n| &results[n]["page_map"]["info"]), ["# A", "# B", "# C"]);
+    assert_eq!((&results[1]["error"]["code"], agent.tabs().len()), (&json!("navigation_failed"), 1));
+
     let again =
         || agent.ok("batch_get_page_map", json!({"urls": [urls[0]]}))["results"][0].get("cached_seconds_ago").is_some();
     assert!(again() && site.requests("/0").len() == 1);

@@ -1,9 +1,9 @@
 //! The tools that look: one map, many at once, and a screenshot.
 
 use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use futures::{StreamExt, stream};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tablane_shared::calls::render::{Render, Text};
@@ -11,6 +11,7 @@ use tablane_shared::calls::{GotoInput, LEAST_MAX_TOKENS, MOST_MAX_TOKENS, MapRes
 use tablane_shared::error::{ToolError, ToolResult};
 use tablane_shared::pagemap::{MapOptions, TaskHint, Wish};
 use tablane_shared::text::markers::escape_line;
+use tokio::sync::mpsc;
 
 use super::{invalid, require_web_url, tabs};
 use crate::system::locks::Locked;
@@ -19,6 +20,8 @@ use crate::toolsets::TabAddress;
 
 const MOST_URLS: usize = 10;
 const MOST_AT_ONCE: i64 = 5;
+/// About the processor time that a new tab takes. One that is open by then maps the next page for less.
+const OPENING: Duration = Duration::from_millis(400);
 const CACHED_MAPS: usize = 20;
 const CACHED_FOR: Duration = Duration::from_secs(60);
 
@@ -174,16 +177,30 @@ pub async fn batch_get_page_map(
     context: Context,
     BatchInput { urls, max_concurrency }: BatchInput,
 ) -> ToolResult<Batch> {
-    let (total, at_once) = (urls.len(), max_concurrency.unwrap_or(MOST_AT_ONCE).clamp(1, MOST_AT_ONCE) as usize);
-    // A task of its own closes its tab even if the call is cancelled.
-    let start = |(index, url): (usize, String)| {
-        let running = tokio::spawn(entry(context.clone(), url));
-        async move { (index, running.await.expect("a map does not panic")) }
-    };
-    let (mut running, mut results) =
-        (stream::iter(urls.into_iter().enumerate()).map(start).buffer_unordered(at_once), Vec::new());
-    while let Some(result) = running.next().await {
-        results.push(result);
+    let (total, at_once) = (urls.len(), max_concurrency.unwrap_or(MOST_AT_ONCE).clamp(1, MOST_AT_ONCE) as u32);
+    let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32);
+    let waiting = Arc::new(Mutex::new(urls.into_iter().enumerate()));
+    let ((done, mut finished), mut results) = (mpsc::unbounded_channel(), Vec::new());
+    for (turn, done) in (0..at_once).zip(std::iter::repeat(done)) {
+        let (context, waiting) = (context.clone(), waiting.clone());
+        // A task of its own closes its tab even if the call is cancelled.
+        tokio::spawn(async move {
+            tokio::time::sleep(OPENING * turn / cores).await;
+            let mut tab = None;
+            let next = || waiting.locked().next().filter(|_| !done.is_closed());
+            let mut taken = next();
+            while let Some((index, url)) = taken {
+                let entry = entry(&context, &mut tab, url).await;
+                taken = next();
+                if let Some(tab) = tab.take_if(|_| taken.is_none() || entry.error.is_some()) {
+                    let _ = context.close(tab).await;
+                }
+                let _ = done.send((index, entry));
+            }
+        });
+    }
+    while results.len() < total {
+        results.push(finished.recv().await.expect("a map does not panic"));
         if let Some(report) = &context.progress {
             report(results.len(), total).await;
         }
@@ -192,13 +209,13 @@ pub async fn batch_get_page_map(
     Ok(Batch { results: results.into_iter().map(|(_, entry)| entry).collect() })
 }
 
-async fn entry(context: Context, url: String) -> Entry {
+async fn entry(context: &Context, tab: &mut Option<TabAddress>, url: String) -> Entry {
     // On the live lane a grant can be taken back at any time, and only the browser can tell.
     let may_cache = context.browsers.default_lane() == tablane_shared::ids::Lane::Automation;
     let cached = context.memory().cache.locked().get(&url);
     let (age, outcome) = match cached {
         Some((age, map)) => (Some(age.as_secs()), Ok(map)),
-        None => (None, map_in_own_tab(&context, &url).await),
+        None => (None, map_in_own_tab(context, tab, &url).await),
     };
     if let (Ok(map), None, true) = (&outcome, age, may_cache)
         && map.loading.is_none()
@@ -214,11 +231,13 @@ async fn entry(context: Context, url: String) -> Entry {
     }
 }
 
-async fn map_in_own_tab(context: &Context, url: &str) -> ToolResult<MapResult> {
+async fn map_in_own_tab(context: &Context, own: &mut Option<TabAddress>, url: &str) -> ToolResult<MapResult> {
     require_web_url(url)?;
-    let tab = context.open_or_leave_nothing(GotoInput { url: Some(url.to_owned()), ..GotoInput::default() }).await?;
-    let tab = TabAddress::of(&tab.page);
-    let map = context.browsers.map(tab.route, tab.id, MapInput::default().options(false)).await;
-    let _ = context.close(tab).await;
-    map
+    let input = GotoInput { url: Some(url.to_owned()), ..GotoInput::default() };
+    let opened = match *own {
+        Some(tab) => context.goto(Some(tab), input).await?,
+        None => context.open_or_leave_nothing(input).await?,
+    };
+    let tab = own.insert(TabAddress::of(&opened.page));
+    context.browsers.map(tab.route, tab.id, MapInput::default().options(false)).await
 }
