@@ -1,5 +1,6 @@
 //! BrowserGoto: opens a URL or moves through a tab's history, and waits for the page.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use serde_json::{Value, json};
@@ -28,19 +29,19 @@ const ERROR_PAGE_COMES_MS: u32 = 1000;
 const STUCK_AFTER_MS: u32 = 3000;
 
 pub async fn run(call: &Call, input: GotoInput) -> ToolResult<GotoResult> {
-    let outcome = Box::pin(go(call, &input)).await;
-    // Firefox ends the process of a stuck page a moment after its tab, and with it any page of that site.
-    if let (Err(error), Some(id)) = (&outcome, input.tab_id.filter(|_| input.url.is_some()))
-        && matches!(error.code, ErrorCode::StaleDocument | ErrorCode::BrowserError)
-        && browser::is_firefox()
-        && tabs::find(id).await.is_ok_and(|tab| tab.id != id)
-    {
-        return Box::pin(go(call, &input)).await;
+    let has_replaced = Cell::new(false);
+    match Box::pin(go(call, &input, &has_replaced)).await {
+        // Firefox ends the process of a stuck page a moment after its tab, and with it any page of that site.
+        Err(ToolError { code: ErrorCode::StaleDocument | ErrorCode::BrowserError, .. })
+            if has_replaced.get() && browser::is_firefox() =>
+        {
+            Box::pin(go(call, &input, &has_replaced)).await
+        }
+        outcome => outcome,
     }
-    outcome
 }
 
-async fn go(call: &Call, input: &GotoInput) -> ToolResult<GotoResult> {
+async fn go(call: &Call, input: &GotoInput, has_replaced: &Cell<bool>) -> ToolResult<GotoResult> {
     let (began_at, deadline) = (now(), Deadline::after(call.navigation_ms));
     let url = input.url.as_deref().map(urls::openable).transpose()?;
     if let Some(url) = url.as_ref().filter(|url| !urls::is_blank(url.as_str())) {
@@ -52,7 +53,11 @@ async fn go(call: &Call, input: &GotoInput) -> ToolResult<GotoResult> {
         None => None,
     };
     let tab = match (input.tab_id, &url) {
-        (Some(id), Some(_)) => unless_stuck(call, tabs::find(id).await?).await?,
+        (Some(id), Some(_)) => {
+            let tab = tabs::find(id).await?;
+            has_replaced.set(is_own_and_stuck(call, &tab).await);
+            if has_replaced.get() { opening::replace_stuck(call, &tab).await? } else { tab }
+        }
         (Some(id), None) => tabs::find(id).await?,
         (None, Some(url)) => open(call, url, input).await?,
         (None, None) => return Err(ErrorCode::InvalidArguments.because("history needs a tabId.")),
@@ -99,13 +104,11 @@ async fn go(call: &Call, input: &GotoInput) -> ToolResult<GotoResult> {
     })
 }
 
-async fn unless_stuck(call: &Call, tab: Rc<Tab>) -> ToolResult<Rc<Tab>> {
+async fn is_own_and_stuck(call: &Call, tab: &Tab) -> bool {
     let probe = tab.state().top.as_ref().and_then(|top| tab.state().probes.get(&top.key).cloned());
-    let Some(probe) = probe.filter(|_| agents::opener_of(tab.id).as_ref() == Some(&call.agent)) else { return Ok(tab) };
-    match probe.call_by(Deadline::after(STUCK_AFTER_MS), CountMutations {}).await {
-        Err(error) if error.code == ErrorCode::Timeout => opening::replace_stuck(call, &tab).await,
-        _ => Ok(tab),
-    }
+    let Some(probe) = probe.filter(|_| agents::opener_of(tab.id).as_ref() == Some(&call.agent)) else { return false };
+    let answer = probe.call_by(Deadline::after(STUCK_AFTER_MS), CountMutations {}).await;
+    answer.is_err_and(|error| error.code == ErrorCode::Timeout)
 }
 
 async fn open(call: &Call, url: &Url, input: &GotoInput) -> ToolResult<Rc<Tab>> {
