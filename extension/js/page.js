@@ -23,6 +23,15 @@
    */
   const wrap = (owner, name, apply) => Reflect.set(owner, name, new Proxy(owner[name], { apply }));
 
+  /**
+   * The same for a property's getter or setter, if the browser has the property.
+   * @param {object} owner @param {string} name @param {"get" | "set"} accessor @param {Parameters<typeof wrap>[2]} apply
+   */
+  function wrapAccessor(owner, name, accessor, apply) {
+    const property = Object.getOwnPropertyDescriptor(owner, name);
+    if (property && wrap(property, accessor, apply)) Reflect.defineProperty(owner, name, property);
+  }
+
   /** @type {{level: string, text: string}[]} */
   const messages = [];
   let dropped = 0;
@@ -125,9 +134,7 @@
   const hasFocus = document.hasFocus.bind(document);
   // Apps put off their own updates while they are hidden.
   for (const [name, shown] of /** @type {const} */ ([["hidden", false], ["visibilityState", "visible"]])) {
-    const property = /** @type {any} */ (Object.getOwnPropertyDescriptor(Document.prototype, name));
-    wrap(property, "get", (original, self) => (self === document && isAgents() ? shown : original.call(self)));
-    Reflect.defineProperty(Document.prototype, name, property);
+    wrapAccessor(Document.prototype, name, "get", (original, self) => (self === document && isAgents() ? shown : original.call(self)));
   }
   wrap(Document.prototype, "hasFocus", (original, self) => original.call(self) || (isHidden() && isAgents()));
   // Nor is such a page told when its own script moves the focus.
@@ -313,18 +320,12 @@
   for (const name of ["insertRule", "deleteRule"]) wrap(CSSGroupingRule.prototype, name, countEdit);
   let mayHoldRules = !seesAll;
   for (const name of ["style", "styleMap"]) {
-    const property = /** @type {any} */ (Object.getOwnPropertyDescriptor(CSSStyleRule.prototype, name));
-    if (!property) continue;
-    wrap(property, "get", (original, self) => ((mayHoldRules = true), original.call(self)));
-    Reflect.defineProperty(CSSStyleRule.prototype, name, property);
+    wrapAccessor(CSSStyleRule.prototype, name, "get", (original, self) => ((mayHoldRules = true), original.call(self)));
   }
-  const selectorText = /** @type {any} */ (Object.getOwnPropertyDescriptor(CSSStyleRule.prototype, "selectorText"));
-  wrap(selectorText, "set", countEdit);
-  Reflect.defineProperty(CSSStyleRule.prototype, "selectorText", selectorText);
+  wrapAccessor(CSSStyleRule.prototype, "selectorText", "set", countEdit);
 
   // A window that a script opens takes the keyboard, unless that happens during a click with Control held. So the
   // script gets a stand-in, and the background sends such a click.
-  
   let holdsWindows = false;
   /** @type {(() => void)[]} */
   const heldWindows = [];
@@ -352,7 +353,6 @@
       if (real && early.document.body?.hasChildNodes()) real.document.documentElement.replaceWith(early.document.documentElement);
     };
     heldWindows.push(release);
-    
     return standIn;
   }
   for (const type of ["pointerup", "mouseup"]) {
@@ -362,9 +362,7 @@
       if (type === "mouseup") for (const release of heldWindows.splice(0)) release();
     }, true);
   }
-  const source = /** @type {any} */ (Object.getOwnPropertyDescriptor(MessageEvent.prototype, "source"));
-  wrap(source, "get", (original, self) => standIns.get(original.call(self)) ?? original.call(self));
-  Reflect.defineProperty(MessageEvent.prototype, "source", source);
+  wrapAccessor(MessageEvent.prototype, "source", "get", (original, self) => standIns.get(original.call(self)) ?? original.call(self));
   wrap(window, "open", (original, _, [url, target, ...rest]) => {
     if (withhold(url)) return null;
     const staysHere = ["_self", "_parent", "_top"].includes(target) || (target && document.getElementsByName(target)[0] instanceof HTMLIFrameElement);
