@@ -5,6 +5,7 @@ use tablane_tests::*;
 in_both_browsers!(
     an_app_is_read_once_it_has_started,
     a_move_waits_for_a_text,
+    what_follows_an_animation_is_in_the_reply,
     a_picture_that_still_loads_is_no_download,
     app_links_and_printing_leave_the_tab_usable,
     a_server_that_wants_credentials_says_so,
@@ -123,4 +124,21 @@ fn data_documents_are_read(browser: Browser) {
             assert_contains(scene_at(&page, &url)["nodes"].to_string(), "Nordkai");
         }
     }
+}
+
+fn what_follows_an_animation_is_in_the_reply(browser: Browser) {
+    let page_with = |handler: &str| {
+        format!(
+            "<button>Send</button><p></p><script>const [button, p] = document.body.children, say = (word) => p.append(word + ' ');
+            const slide = (ms) => button.animate({{ translate: ['0px', '9px'] }}, ms).finished;
+            button.onclick = async () => {{ {handler} }}</script>"
+        )
+    };
+    let chain = "setTimeout(say, 50, 'first'); await slide(250); say('second'); await slide(100); say('third')";
+    let page = Fixture::automation(browser, &page_with(chain));
+    assert_contains(page.click("button", "Send").to_string(), "first second third");
+    // A long one takes its own time.
+    page.show(&page_with("say('begun'); await slide(600_000); say('ended')"));
+    page.click("button", "Send");
+    assert!(page.words().contains("begun") && !page.words().contains("ended"));
 }

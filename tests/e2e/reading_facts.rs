@@ -5,6 +5,8 @@ use tablane_tests::*;
 in_both_browsers!(
     what_looks_say_is_read,
     generated_text_follows_its_rules,
+    counters_show_their_numbers,
+    an_empty_frame_is_read_once_it_is_written,
     the_main_text_keeps_content_that_sounds_like_clutter,
     a_query_is_folded_and_reaches_lazy_frames,
     a_struck_price_is_the_former_one_in_any_currency,
@@ -139,4 +141,44 @@ fn a_struck_price_is_the_former_one_in_any_currency(browser: Browser) {
         let product = &map["ecommerce"]["product"];
         assert_eq!((&product["price"], &product["currency"]), (&json!(price), &json!(currency)), "{map}");
     }
+}
+
+fn counters_show_their_numbers(browser: Browser) {
+    let page = Fixture::live(browser, "");
+    let nested =
+        "ol { list-style: none; counter-reset: n } li::before { counter-increment: n; content: counters(n, '.') ') ' }";
+    let cases = [
+        (nested, "<ol><li>a<ol><li>b<li hidden>x<li>c</ol><li>d</ol><ol><li>e</ol>", &["1) a · 1.1) b · 1.2) c", "2) d", "1) e"][..]),
+        (
+            "h2 { counter-increment: part; counter-reset: step 9 } h2::before { content: 'Teil ' counter(part, upper-roman) ' ' }
+             p::before { counter-increment: step 2; content: 'counter(x) ' counter(step) ' ' }",
+            "<h2>A</h2><p>a<h2>B</h2><p>b<p style='counter-set: step 40'>c",
+            &["Teil I A", "counter(x) 11 a", "Teil II B", "counter(x) 11 b", "counter(x) 42 c"],
+        ),
+        (
+            "ol { list-style: none } li::before { content: counter(list-item, decimal-leading-zero) ' ' }",
+            "<ol start=4><li>a<li value=9>b<li>c</ol><ol reversed><li>down</ol>",
+            &["04 a", "09 b", "10 c", "- down"],
+        ),
+        // A style that is not known gives no number rather than another.
+        ("p::before { counter-increment: n; content: 'No. ' counter(n, georgian) ' ' }", "<p>a", &["No. a"]),
+    ];
+    for (rules, html, lines) in cases {
+        page.show(&format!("<style>{rules}</style>{html}"));
+        let scene = body(&page, "scene");
+        assert_eq!(scene.lines().count(), lines.len(), "{scene}");
+        assert!(scene.lines().zip(lines).all(|(line, end)| line.ends_with(end)), "{scene}");
+    }
+    page.show("<style>body { counter-reset: n } :checked { counter-increment: n } p::after { content: counter(n) ' chosen' }</style>
+        <input type=checkbox checked aria-label=Tea><input type=checkbox aria-label=Milk><p></p>");
+    assert_contains(body(&page, "scene"), "1 chosen");
+    page.click("checkbox", "Milk");
+    assert_contains(body(&page, "scene"), "2 chosen");
+}
+
+fn an_empty_frame_is_read_once_it_is_written(browser: Browser) {
+    let page = Fixture::live(browser, "<p>Preview</p><iframe></iframe>");
+    assert_eq!(body(&page, "scene"), "Preview");
+    page.operator().eval("document.querySelector('iframe').contentDocument.body.append('Dear Ines')");
+    assert_contains(body(&page, "scene"), "Dear Ines");
 }

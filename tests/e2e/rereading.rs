@@ -2,7 +2,12 @@
 
 use tablane_tests::*;
 
-in_both_browsers!(a_read_after_any_change_equals_a_fresh_one, a_long_lists_cursor_gives_the_page_as_it_was);
+in_both_browsers!(
+    a_read_after_any_change_equals_a_fresh_one,
+    a_long_lists_cursor_gives_the_page_as_it_was,
+    a_first_query_of_a_long_list_finds_what_a_later_one_does,
+    a_page_that_waited_for_a_script_is_read_as_that_left_it,
+);
 
 /// Rules by which a change reaches other elements. Several change neither a box nor a colour.
 const RULES: &str = "
@@ -110,4 +115,71 @@ fn a_long_lists_cursor_gives_the_page_as_it_was(browser: Browser) {
     // The rows that were skipped are no news.
     page.ok("BrowserGoto", json!({"url": url, "read": "scene"}));
     assert_eq!(page.read(json!({"mode": "changes"}))["remark"], "Nothing has changed.");
+}
+
+fn a_first_query_of_a_long_list_finds_what_a_later_one_does(browser: Browser) {
+    let page = Fixture::live(browser, "");
+    let defines = "<script>customElements.define('x-tag', class extends HTMLElement {
+        constructor() { super().attachShadow({mode: 'closed'}).append('Überfällig') } })</script>";
+    // Row 7 says it in plain words, and row 400 in another way.
+    let cases = [
+        ("", "Überfällig"),
+        ("", "UBERFALLIG"),
+        ("", "<b>Über</b>fällig"),
+        ("", "<img alt=Überfällig width=20 height=20>"),
+        ("<style>i::after { content: 'Überfällig' }</style>", "<i></i>"),
+        ("<p id=late hidden>Überfällig</p>", "<button aria-labelledby=late>!</button>"),
+        (defines, "<x-tag></x-tag>"),
+    ];
+    for (head, far) in cases {
+        let state = |row| {
+            if row == 7 {
+                "Überfällig"
+            } else if row == 400 {
+                far
+            } else {
+                "Bezahlt"
+            }
+        };
+        let rows: String = (0..600).map(|row| format!("<tr><td>Kiste {row}<td>{}", state(row))).collect();
+        let hidden = "<tr style='color: #fff'><td>Kiste 9000<td>Überfällig";
+        let url = page.site.page("/", &format!("{head}<table><tr><th>Kiste<th>Stand{rows}{hidden}{rows}</table>"));
+        let found = page.ok("BrowserGoto", json!({"url": url, "query": "überfällig"}))["read"]["nodes"].to_string();
+        let count = |row: &str| found.matches(&format!("\"Kiste {row}\"")).count();
+        assert_eq!(["7", "400", "9000"].map(count), [2, 2, 0], "{far}: {found}");
+    }
+
+    // Its cursor and its ids last.
+    let row = |row| {
+        format!(
+            "<li>Crate {row} is {} <button onclick='document.title = {row}'>Ship</button>",
+            ["packed", "open"][usize::from(row % 10 > 0)]
+        )
+    };
+    let url = page.site.page("/", &format!("<ul>{}</ul>", (0..900).map(row).collect::<String>()));
+    let mut reads =
+        vec![page.ok("BrowserGoto", json!({"url": url, "query": "packed", "maxTokens": 500}))["read"].clone()];
+    reads.extend(page.read_to_end(json!({"cursor": reads[0]["cursor"]})));
+    let buttons: Vec<_> = reads
+        .iter()
+        .flat_map(|read| read["nodes"].as_array().unwrap())
+        .filter(|node| node["role"] == "button")
+        .collect();
+    assert_eq!(buttons.len(), 90);
+    assert_eq!(page.act(json!({"action": "click", "nodeId": buttons[50]["nodeId"]}))["title"], "500");
+}
+
+fn a_page_that_waited_for_a_script_is_read_as_that_left_it(browser: Browser) {
+    let page = Fixture::automation(browser, "");
+    let html = "<style>.ready .wait, body:not(.ready) .go { display: none } .ready b { color: #fff }</style><h1>Tides</h1>
+        <p class=wait>Hold on<p class=go>High water <b>secret</b><p id=time>unknown</p><script src=/slow.js></script><p>Footer";
+    let changes = "document.body.className = 'ready'; time.textContent = '06:40'";
+    for (script, shown) in
+        [(changes, ["Tides", "High water", "06:40", "Footer"]), ("", ["Tides", "Hold on", "unknown", "Footer"])]
+    {
+        let slow = Response::new("text/javascript", script).header("cache-control", "no-store");
+        page.site.respond("/slow.js", slow.delay(std::time::Duration::from_millis(400)));
+        let read = page.ok("BrowserGoto", json!({"url": page.site.page("/", html), "read": "scene"}))["read"].take();
+        assert_eq!(read["nodes"].as_array().unwrap().iter().map(|node| &node["name"]).collect::<Vec<_>>(), shown);
+    }
 }

@@ -50,15 +50,18 @@ function endAction({ dismissDialogsForMs }) {
   guard = null;
 }
 
+/** Those that began with the last action, and that time moves on. */
+const newAnimations = () => runningAnimations().filter((animation) => !earlierAnimations.has(animation) && msLeftOf(animation) > 0);
+
+/** @param {Animation} animation */
+const msLeftOf = ({ effect, currentTime }) => Number(effect?.getComputedTiming().endTime) - Number(currentTime);
+
 function activity() {
-  const animations = runningAnimations().filter((animation) => !earlierAnimations.has(animation));
-  const remaining = (/** @type {Animation} */ { effect, currentTime }) =>
-    Math.max(0, Number(effect?.getComputedTiming().endTime) - Number(currentTime)) || 0;
   return {
     ...intents,
     invalidField: invalidFields.has(focusedElement()) ? handleOf(focusedElement()) : null,
     url: location.href,
-    animationMs: animations.reduce((longest, animation) => Math.max(longest, remaining(animation)), 0),
+    animationMs: newAnimations().reduce((longest, animation) => Math.max(longest, msLeftOf(animation)), 0),
     work: askPage("work"),
     mutations: mutationCount(),
     hidden: document.hidden,

@@ -12,9 +12,10 @@ declare namespace Border {
   type ChooseOptions = { claim: Claim, chosen: Array<[number, string]>, };
   type Claim = { handle: Handle, since: number, parts: Array<ClaimedPart>, keyboard: Handle | null, };
   type ClaimedPart = { handle: Handle, source: string, pieces: Array<string>, isClose: boolean, };
-  type Collect = { afterLoad: boolean, held: number | null, enough: number | null, };
+  type Collect = { afterLoad: boolean, held: number | null, skipping: Skipping | null, };
+  type CollectDraft = { skipping: Skipping | null, };
   type CollectRest = Record<symbol, never>;
-  type Collected = { report: [number, Packed] | null, page: PageFacts, work: Work | null, };
+  type Collected = { report: [number, Packed] | null, skipped: Array<string> | null, page: PageFacts, work: Work | null, };
   type ConsoleLog = { messages: Array<ConsoleMessage>, dropped: number, passwords: Array<string>, };
   type ConsoleMessage = { level: string, text: string, };
   type CountMutations = Record<symbol, never>;
@@ -36,6 +37,7 @@ declare namespace Border {
   type FieldState = { handle: Handle, tag: string, type: string | null, group: string | null, editor: boolean, hasFocus: boolean, isNumeric: boolean, decimal: string, readOnly: boolean, multiple: boolean, hasDatalist: boolean, checked: boolean | null, value: string, options: Array<Choice>, };
   type FindPlaceInParent = Record<symbol, never>;
   type FindWords = { claim: Claim, words: string, occurrence: number, selects: boolean, };
+  type FinishAnimations = { withinMs: number, };
   type Focus = { tag: string, inputType: string | null, isEditor: boolean, };
   type FollowLink = { claim: Claim, href: string, };
   type FrameGeometry = { x: number, y: number, across: Point, down: Point, };
@@ -79,11 +81,12 @@ declare namespace Border {
   type PlayedKey = { init: KeyInit, charCode: number | null, effect: KeyEffect | null, };
   type PlayedMouse = { phase: MousePhase, clientX: number, clientY: number, button: number, buttons: number, detail: number, altKey: boolean, ctrlKey: boolean, metaKey: boolean, shiftKey: boolean, };
   type Point = { x: number, y: number, };
-  type Pushed = { "dialog": Dialog } | { "excerpt": Excerpt } | { "person": PersonsInput };
+  type Pushed = { "dialog": Dialog } | { "draft": [number, Packed] } | { "excerpt": Excerpt } | { "person": PersonsInput };
   type Reaction = "took_it_away" | "moved_it" | "changed_a_field";
   type ReadActivity = { afterFrame: boolean, };
   type ReadBlob = { url: string, most: number, };
   type ReadConsole = Record<symbol, never>;
+  type ReadCounters = Record<symbol, never>;
   type ReadField = { handle: Handle, };
   type ReadHistory = Record<symbol, never>;
   type ReadLink = { handle: Handle, };
@@ -102,6 +105,7 @@ declare namespace Border {
   type ScrollTo = "center" | "end" | "start";
   type Select = { selector: string, };
   type SetValue = { claim: Claim, text: string, };
+  type Skipping = { leastRows: number, firstRows: number, lastRows: number, characters: number, words: Array<string>, unlessHolding: string, };
   type TagFrame = { handle: Handle, };
   type TakeFocus = { claim: Claim, caretAtEnd: boolean, };
   type TypeInto = { claim: Claim, text: string, };
@@ -109,7 +113,7 @@ declare namespace Border {
   type Upload = { path: string, name: string, mediaType: string, base64: string, };
   type Witness = { last: string | null, reaction: Reaction | null, refused: boolean, delivered: boolean, };
   type Work = { seesAll: boolean, opened: number, choosers: number, withheld: Array<string>, thrown: Array<string>, passwords: Array<string>, pending: Array<Pending>, };
-  type FactKey = "alt" | "autocomplete" | "class" | "colspan" | "content" | "contenteditable" | "disabled" | "draggable" | "href" | "id" | "itemprop" | "label" | "list" | "max" | "min" | "multiple" | "name" | "onclick" | "onmousedown" | "open" | "placeholder" | "property" | "readonly" | "required" | "role" | "scope" | "size" | "src" | "start" | "tabindex" | "title" | "type" | "datetime" | "inputmode" | "lang" | "loading" | "maxlength" | "reversed" | "rowspan" | "aria-colspan" | "aria-rowspan" | "aria-live" | "aria-colcount" | "aria-colindex" | "aria-rowindex" | "aria-busy" | "aria-checked" | "aria-current" | "aria-describedby" | "aria-disabled" | "aria-errormessage" | "aria-expanded" | "aria-hidden" | "aria-invalid" | "aria-label" | "aria-labelledby" | "aria-level" | "aria-modal" | "aria-placeholder" | "aria-pressed" | "aria-readonly" | "aria-required" | "aria-rowcount" | "aria-selected" | "aria-setsize" | "aria-controls" | "aria-haspopup" | "aria-multiselectable" | "aria-valuemax" | "aria-valuemin" | "aria-valuenow" | "aria-valuetext" | "::after" | ":background" | ":background-clip" | ":background-image" | "::before" | ":blend-mode" | ":box-shadow" | ":clip" | ":clip-path" | ":color-scheme" | ":content-visibility" | ":cursor" | ":struck" | ":direction" | ":display" | ":filter" | ":font-size" | ":generated-background" | ":generated-ink" | ":ink" | ":opacity" | ":opacity-ahead" | ":overflow" | ":pointer-events" | ":position" | ":spaces" | ":text-shadow" | ":text-stroke" | ":transition-duration" | ":visibility" | ":z-index" | ":facing" | ":flex-direction" | ":list-style" | ":order" | ":bold" | ":italic" | ":selection" | ":ends" | ":checked" | ":control" | ":inset" | ":invalid" | ":mixed" | ":modal" | ":plugin" | ":scroll" | ":masked" | ":value" | ":window" | ":skipped";
+  type FactKey = "alt" | "autocomplete" | "class" | "colspan" | "content" | "contenteditable" | "disabled" | "draggable" | "href" | "id" | "itemprop" | "label" | "list" | "max" | "min" | "multiple" | "name" | "onclick" | "onmousedown" | "open" | "placeholder" | "property" | "readonly" | "required" | "role" | "scope" | "size" | "src" | "start" | "tabindex" | "title" | "type" | "datetime" | "inputmode" | "lang" | "loading" | "maxlength" | "reversed" | "rowspan" | "aria-colspan" | "aria-rowspan" | "aria-live" | "aria-colcount" | "aria-colindex" | "aria-rowindex" | "aria-busy" | "aria-checked" | "aria-current" | "aria-describedby" | "aria-disabled" | "aria-errormessage" | "aria-expanded" | "aria-hidden" | "aria-invalid" | "aria-label" | "aria-labelledby" | "aria-level" | "aria-modal" | "aria-placeholder" | "aria-pressed" | "aria-readonly" | "aria-required" | "aria-rowcount" | "aria-selected" | "aria-setsize" | "aria-controls" | "aria-haspopup" | "aria-multiselectable" | "aria-valuemax" | "aria-valuemin" | "aria-valuenow" | "aria-valuetext" | "::after" | ":background" | ":background-clip" | ":background-image" | "::before" | ":blend-mode" | ":box-shadow" | ":clip" | ":clip-path" | ":color-scheme" | ":content-visibility" | ":cursor" | ":struck" | ":direction" | ":display" | ":filter" | ":font-size" | ":generated-background" | ":generated-ink" | ":ink" | ":opacity" | ":opacity-ahead" | ":overflow" | ":pointer-events" | ":position" | ":spaces" | ":text-shadow" | ":text-stroke" | ":transition-duration" | ":visibility" | ":z-index" | ":facing" | ":flex-direction" | ":list-style" | ":order" | ":bold" | ":italic" | ":selection" | ":ends" | ":counts" | ":before-counts" | ":after-counts" | ":checked" | ":control" | ":inset" | ":invalid" | ":mixed" | ":modal" | ":plugin" | ":scroll" | ":masked" | ":value" | ":window" | ":skipped" | ":vacant";
 }
 
 type Answer<T> = T | Promise<T>;
@@ -118,8 +122,10 @@ interface Commands {
   DescribePage(request: Border.DescribePage): Answer<Border.PageFacts>;
   AwaitContent(request: Border.AwaitContent): Answer<Border.PageFacts>;
   Collect(request: Border.Collect): Answer<Border.Collected>;
+  CollectDraft(request: Border.CollectDraft): Answer<boolean>;
   CollectRest(request: Border.CollectRest): Answer<Border.Collected | null>;
   Backdrops(request: Border.Backdrops): Answer<Array<Border.LateFact>>;
+  ReadCounters(request: Border.ReadCounters): Answer<Array<Border.LateFact>>;
   LoadFrames(request: Border.LoadFrames): Answer<Border.Done>;
   FindPlaceInParent(request: Border.FindPlaceInParent): Answer<Border.PlaceInParent>;
   TagFrame(request: Border.TagFrame): Answer<number | null>;
@@ -141,6 +147,7 @@ interface Commands {
   NextFrame(request: Border.NextFrame): Answer<Border.Done>;
   RunOverdue(request: Border.RunOverdue): Answer<Border.Done>;
   ReadActivity(request: Border.ReadActivity): Answer<Border.PageActivity>;
+  FinishAnimations(request: Border.FinishAnimations): Answer<Border.Done>;
   Select(request: Border.Select): Answer<Array<Border.Handle> | null>;
   IsHovered(request: Border.IsHovered): Answer<boolean>;
   CheckClaim(request: Border.CheckClaim): Answer<boolean>;

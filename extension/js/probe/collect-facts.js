@@ -179,6 +179,12 @@ function hasGeneratedBackground(element) {
   });
 }
 
+/** A frame that was given no page, and that nothing has been written into. @param {HTMLIFrameElement} frame */
+function isVacant({ src, srcdoc, contentDocument: inner }) {
+  const isBlank = ["", "about:blank"].includes(src) && !srcdoc && inner?.URL === "about:blank" && inner.designMode !== "on";
+  return isBlank && inner.documentElement?.outerHTML === "<html><head></head><body></body></html>";
+}
+
 /** @param {Collector} collector @param {Visit} visit @param {string} tag */
 function reportState(collector, visit, tag) {
   const [{ sheet }, { index }] = [collector, visit];
@@ -235,6 +241,10 @@ function reportState(collector, visit, tag) {
     case "frame":
       for (let i = 0; i < window.length; i++)
         if (window[i] === element.contentWindow) sheet.fact(index, ":window", String(i));
+      if (isVacant(element)) {
+        sheet.flag(index, ":vacant", true);
+        addCheck(visit, () => isVacant(element));
+      }
       sheet.fact(index, ":inset", `${element.clientLeft} ${element.clientTop}`, "0 0");
       break;
   }

@@ -5,7 +5,7 @@
 const MAX_BLIND_QUESTIONS = 3000;
 const PSEUDO = /::(before|after)/;
 /** Icon fonts draw from the private use area. */
-const HAS_TEXT = /"[^"]*[^"\s\ue000-\uf8ff][^"]*"|attr\(|var\(/;
+const HAS_TEXT = /"[^"]*[^"\s\ue000-\uf8ff][^"]*"|attr\(|var\(|counters?\(/;
 
 /** @typedef {{rules: [CSSStyleDeclaration, string][], isWhole: boolean, reachesFar: boolean, edits: number | null}} PseudoRules */
 /** @type {WeakMap<CSSStyleSheet, PseudoRules>} */
@@ -18,32 +18,46 @@ function sheetsOf(root) {
   return [...root.styleSheets, ...adopted];
 }
 
-/** @param {CSSRuleList} list @param {string} outer The selector that `&` stands for. @param {PseudoRules} found */
-function findPseudoRules(list, outer, found) {
+/**
+ * @param {CSSRuleList} list @param {string} outer The selector that `&` stands for.
+ * @param {(rule: CSSStyleRule, selector: string) => unknown} take
+ */
+function forEachRule(list, outer, take) {
   for (let at = 0, count = list.length; at < count; at++) {
     const rule = /** @type {CSSStyleRule & CSSImportRule} */ (list[at]);
     const written = rule.selectorText;
     const selector = outer && written ? written.replaceAll("&", `:is(${outer})`) : (written ?? outer);
-    if (PSEUDO.test(selector) && rule.style) found.rules.push([rule.style, selector]);
-    found.reachesFar ||= written ? written.includes(":has(") : rule instanceof CSSContainerRule;
+    take(rule, selector);
     const inner = rule.cssRules ?? rule.styleSheet?.cssRules;
-    if (inner?.length) findPseudoRules(inner, selector, found);
+    if (inner?.length) forEachRule(inner, selector, take);
   }
 }
 
 /** @param {CSSStyleSheet} sheet @param {number | null} edits How often the page has added or removed a rule. */
 function pseudoRulesOf(sheet, edits) {
-  let found = pseudoRulesBySheet.get(sheet);
-  if (!found || edits === null || found.edits !== edits) {
-    pseudoRulesBySheet.set(sheet, (found = { rules: [], isWhole: true, reachesFar: false, edits }));
-    try {
-      findPseudoRules(sheet.cssRules, "", found);
-    } catch {
-      // Another origin's rules are closed.
-      found.isWhole = false;
-    }
+  const known = pseudoRulesBySheet.get(sheet);
+  if (known && edits !== null && known.edits === edits) return known;
+  /** @type {PseudoRules} */ const found = { rules: [], isWhole: true, reachesFar: false, edits };
+  pseudoRulesBySheet.set(sheet, found);
+  try {
+    forEachRule(sheet.cssRules, "", (rule, selector) => {
+      if (PSEUDO.test(selector) && rule.style) found.rules.push([rule.style, selector]);
+      found.reachesFar ||= selector.includes(":has(") || rule instanceof CSSContainerRule;
+    });
+  } catch {
+    // Another origin's rules are closed.
+    found.isWhole = false;
   }
   return found;
+}
+
+/** The elements that a selector styles, or whose generated boxes it does. @param {Document | ShadowRoot} root @param {string} selector */
+function ownersOf(root, selector) {
+  try {
+    return root.querySelectorAll(selector.replace(/(^|[\s>+~,])::(before|after)/g, "$1*").replace(/::(before|after)/g, ""));
+  } catch {
+    return null;
+  }
 }
 
 /** The selectors of the rules that give text, and whether those are all. @param {Document | ShadowRoot} root @param {number | null} edits */
@@ -64,14 +78,11 @@ function findGenerating(collector, root) {
     // These reach beyond the rule's own tree.
     collector.knowsGenerating &&= !/::slotted|::part|:scope/.test(selector);
     if (root instanceof ShadowRoot && selector.includes(":host")) collector.generating.add(root.host);
-    const bare = selector.replace(/(^|[\s>+~,])::(before|after)/g, "$1*").replace(/::(before|after)/g, "");
-    try {
-      for (const element of root.querySelectorAll(bare)) {
-        collector.generating.add(element);
-        if (!collector.earlier?.generating.has(element)) reopen(collector.earlier?.visits.get(element));
-      }
-    } catch {
-      collector.knowsGenerating = false;
+    const owners = ownersOf(root, selector);
+    collector.knowsGenerating &&= owners !== null;
+    for (const element of owners ?? []) {
+      collector.generating.add(element);
+      if (!collector.earlier?.generating.has(element)) reopen(collector.earlier?.visits.get(element));
     }
   }
 }

@@ -13,14 +13,16 @@ const NEAR_VIEWPORTS = 3;
 /** @type {{walked: Collector, settings: unknown[], state: LiveState, wholeAt: number, expiry: number} | null} */
 let lastReport = null;
 
-/** @param {Collector} walked */
-function keepReport(walked) {
+/** @param {Collector} walked @param {ReturnType<typeof reviewReport>} review */
+function keepReport(walked, review) {
   const wholeAt = (walked.earlier && lastReport?.wholeAt) || performance.now();
   forgetReport();
   Object.assign(walked, { earlier: null, sheet: new FactSheet() });
   for (const visit of walked.order) visit.size = 1;
   for (const visit of walked.order.toReversed()) if (visit.parent) visit.parent.size += visit.size;
-  lastReport = { walked, settings: settingsOf(walked), state: liveState(walked), wholeAt, expiry: setTimeout(forgetReport, REUSE_FOR_MS) };
+  // The review has just taken the state, unless the walk has found other trees or panes.
+  const isTaken = review && areSame(review.walked.roots, walked.roots) && areSame(review.walked.scrollers, walked.scrollers);
+  lastReport = { walked, settings: settingsOf(walked), state: isTaken ? review.state : liveState(walked), wholeAt, expiry: setTimeout(forgetReport, REUSE_FOR_MS) };
 }
 
 function forgetReport() {
@@ -92,7 +94,7 @@ const areSame = (first, second) => first.length === second.length && first.every
 const changedKeys = (before, now) => [...before.keys(), ...now.keys()].filter((key) => before.get(key) !== now.get(key));
 
 /**
- * The last report's walk with its changes marked, `true` if there are none, or `null` if none of it can be used.
+ * The last report's walk with its changes marked, or `null` if none of it can be used.
  * @param {number | null} serial
  */
 function reviewReport(serial) {
@@ -107,7 +109,7 @@ function reviewReport(serial) {
     suspect(domGetters.parent.call(element));
   }
   for (const { effect } of animations) restyle(walked.visits.get(/** @type {any} */ (effect)?.target));
-  const hasChanged = walked.skipped || elements.length + animations.length > 0 || !areSame(state.page, current.page);
+  const hasChanged = walked.skipped !== null || elements.length + animations.length > 0 || !areSame(state.page, current.page);
   // A script that holds a rule can edit it with no sign.
   const [mayEditRules, near] = [askPage("mayHoldRules") !== false, NEAR_VIEWPORTS * innerHeight];
   let [isAsItWas, suspectUntil] = [!hasChanged, hasChanged && !walked.hasLocalRules ? Infinity : 0];
@@ -132,7 +134,7 @@ function reviewReport(serial) {
     }
     isAsItWas = false;
   }
-  return isAsItWas || walked;
+  return { walked, isAsItWas, state: current };
 }
 
 /** @param {Visit} visit */

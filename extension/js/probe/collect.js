@@ -101,19 +101,17 @@ class Collector {
   /** @type {Map<Element, Visit>} */ visits = new Map();
   /** @type {Visit[]} */ order = [];
   /** The walk before, whose unchanged subtrees are kept. @type {Collector | null} */ earlier = null;
-  /** How many characters of a long list are enough for now. @type {number | null} */ enough = null;
-  /** Whether rows have been left out. */ skipped = false;
+  /** @type {Border.Skipping | null} */ skipping = null;
+  /** Set once rows have been left out. @type {string[] | null} */ skipped = null;
   /** Elements that names or uploads need even if they are not displayed. @type {Element[]} */ wanted = [];
   /** @type {(Document | ShadowRoot)[]} */ roots = [];
   /** @type {Element[]} */ scrollers = [];
-  
   /** The kinds of element that turned out to have no generated text. @type {Set<number>} */ plainKinds = new Set();
   /** Elements that a rule may give generated text. @type {Set<Element>} */ generating = new Set();
   knowsGenerating = true;
   /** Whether no rule lets a change restyle more than its element's siblings and their content. */
   hasLocalRules = true;
   blindQuestions = 0;
-  
   /** @type {number | null} */ styleEdits = null;
   /** Boxes whose items are not drawn in the order of the tree. @type {Set<Visit>} */ rearranged = new Set();
 
@@ -146,7 +144,9 @@ class Collector {
       } else if (tag.includes("-")) {
         const isDefined = element.matches(":defined");
         addCheck(visit, () => !shadowRootOf(element) && element.matches(":defined") === isDefined);
-      } else if (this.enough && pending.length - waiting > LEAST_SKIPPED_ROWS) skipRows(this, visit, pending, waiting);
+      } else if (this.skipping && !this.skipped && pending.length - waiting > this.skipping.leastRows) {
+        skipRows(this, this.skipping, visit, pending, waiting);
+      }
       if (visit.style) reportGenerated(this, visit, tag);
       while (parents.length < pending.length) parents.push(visit);
     }
@@ -179,7 +179,6 @@ class Collector {
     visit.place = this.order.push(visit) - 1;
     this.visits.set(visit.element, visit);
   }
-
 
   /** @param {Document | ShadowRoot} root */
   enterRoot(root) {
@@ -357,21 +356,21 @@ let reportsMade = 0;
 
 /**
  * Gives nothing if the report with the serial `held` is still true.
- * @param {number | null} held @param {number | null} enough @returns {[number, Border.Packed] | null}
+ * @param {number | null} held @param {Border.Skipping | null} skipping @returns {[number, Border.Packed] | null}
  */
-function collect(held, enough) {
-  const earlier = reviewReport(held);
-  if (earlier === true) return null;
+function collect(held, skipping) {
+  const review = reviewReport(held);
+  if (review?.isAsItWas) return null;
   // Should the walk break, no later one builds on the last.
   reportsMade += 1;
   handled.clear();
   const collector = new Collector(MAX_ELEMENTS);
-  Object.assign(collector, { earlier, enough, styleEdits: askPage("styleEdits") });
+  Object.assign(collector, { earlier: review?.walked ?? null, skipping, styleEdits: askPage("styleEdits") });
   collector.enterRoot(document);
   const complete = (!document.documentElement || collector.source() || collector.walk(document.documentElement, true)) && collector.finish();
   if (complete) collector.metadata();
   const packed = collector.sheet.pack(complete);
-  if (complete) keepReport(collector);
+  if (complete) keepReport(collector, review);
   else forgetReport();
   return [reportsMade, packed];
 }

@@ -64,7 +64,8 @@ function noteMutation(records) {
     if (type === "childList") for (const node of removedNodes) removedAt.set(node, mutations);
   }
   noteChanges(records);
-  noteArrivals(records);
+  // What the parser adds after a draft is no notice.
+  if (draft === null) noteArrivals(records);
   noteGuardedChange();
   mutatedAt = performance.now();
   for (const wake of mutationWaiters.splice(0)) wake();

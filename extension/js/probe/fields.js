@@ -40,7 +40,6 @@ function operatorState() {
   const fields = [...document.querySelectorAll("textarea, [contenteditable]"), focusedElement()];
   const editors = fields.filter((field) => (field?.localName === "textarea" ? !field.readOnly : field?.isContentEditable));
   return {
-    
     usedBeforeProbe,
     editors: editors.map((field) => ({
       operatorTyped: operatorTyped.has(field),

@@ -2,6 +2,7 @@
 
 const STREAMS_AFTER_MS = 1500;
 const FIELDS_RESTORED_MS = 300;
+const SHEETS_COME_MS = 200;
 /** @type {Promise<unknown> | undefined} */
 let contentLoad;
 
@@ -34,12 +35,25 @@ function fieldsRestored() {
   });
 }
 
-const afterContentLoad = () => (contentLoad ??= parsed().then(fieldsRestored));
+const isOwn = (/** @type {string} */ url) => url.startsWith(`${origin}/`);
+const hasCome = (/** @type {string} */ url) => performance.getEntriesByName(url).length > 0;
+const linksWithoutSheets = () =>
+  [.../** @type {NodeListOf<HTMLLinkElement>} */ (document.querySelectorAll("link[rel=stylesheet]"))].filter(({ sheet }) => !sheet);
+
+/** The parser does not wait for sheets, and a walk before they come would have to be made again. */
+function ownSheetsCome() {
+  const coming = linksWithoutSheets().filter(({ href, disabled }) => isOwn(href) && !disabled && !hasCome(href));
+  if (coming.length === 0 || document.readyState === "complete") return null;
+  const ends = coming.map((link) => new Promise((resolve) => ["load", "error"].forEach((type) => link.addEventListener(type, resolve))));
+  return Promise.race([Promise.all(ends), new Promise((resolve) => setTimeout(resolve, SHEETS_COME_MS))]);
+}
+
+const afterContentLoad = () => (contentLoad ??= parsed().then(ownSheetsCome).then(fieldsRestored));
 
 /** Firefox tells of a hidden page's requests too late to wait for them. @param {string[]} urls */
 function haveCome(urls) {
   return new Promise((resolve) => {
-    const check = () => urls.every((url) => performance.getEntriesByName(url).length > 0) && resolve(nextTask());
+    const check = () => urls.every(hasCome) && resolve(nextTask());
     new PerformanceObserver(check).observe({ type: "resource", buffered: true });
     addEventListener("load", resolve);
     setTimeout(resolve, STREAMS_AFTER_MS);
@@ -50,18 +64,13 @@ async function contentLoaded() {
   document.addEventListener("load", searchLoadedSheet, true);
   await afterContentLoad();
   document.removeEventListener("load", searchLoadedSheet, true);
-  const links = /** @type {NodeListOf<HTMLLinkElement>} */ (document.querySelectorAll("link[rel=stylesheet]"));
-  const lacksStyles = [...links].some((link) => !link.sheet);
+  const sheets = linksWithoutSheets().map(({ href }) => href).filter((url) => !hasCome(url));
   // Those from the browser's memory cause no request that the extension could see.
-  const isAwaited = (/** @type {HTMLScriptElement} */ script) => script.async && script.src.startsWith(`${origin}/`);
-  const own = [
-    ...[...document.scripts].filter(isAwaited).map(({ src }) => src),
-    ...[...links].filter(({ sheet }) => !sheet).map(({ href }) => href),
-    // Firefox gives one no box until its document comes.
-    ...[...document.querySelectorAll("object")].map(({ data }) => data),
-  ];
-  const late = document.readyState === "complete" ? [] : own.filter((url) => url.startsWith(`${origin}/`));
-  const lacksParts = late.length > 0;
+  const scripts = [...document.scripts].filter(({ async }) => async).map(({ src }) => src);
+  // Firefox gives one no box until its document comes.
+  const objects = [...document.querySelectorAll("object")].map(({ data }) => data);
+  const late = document.readyState === "complete" ? [] : [...scripts, ...sheets, ...objects].filter(isOwn);
+  const [lacksStyles, lacksParts] = [linksWithoutSheets().length > 0, late.length > 0];
   if (lacksParts && document.hidden) await haveCome(late);
   return { ...describePage(), leaving: askPage("leaving") === true, lacksStyles, lacksParts };
 }

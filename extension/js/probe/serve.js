@@ -7,9 +7,10 @@ let ownerTag = null;
 
 const describePage = () => ({
   leaving: false,
-  lacksStyles: false, lacksParts: false,
+  lacksStyles: false,
+  lacksParts: false,
   parsing: document.readyState === "loading",
-  hasScripts: document.scripts.length > 0,
+  hasScripts: document.querySelector("script:not([type*=json])") !== null,
   at: Date.now(),
   url: location.href,
   title: document.title.slice(0, 1000).toWellFormed(),
@@ -20,24 +21,35 @@ const describePage = () => ({
 /** The report that completes one which skipped rows. @type {Border.Collected | null} */
 let rest = null;
 
-/** @param {number | null} held @param {number | null} enough */
-function collected(held, enough) {
+/** The serial of a draft that no report has built on yet. @type {number | null} */
+let draft = null;
+
+/** @param {number | null} held @param {Border.Skipping | null} skipping */
+function collected(held, skipping) {
   watch(document);
-  const [at, report] = [Date.now(), collect(held, enough)];
-  return { report, page: { ...describePage(), at }, work: askPage("work") };
+  const [at, report] = [Date.now(), collect(held ?? draft, skipping)];
+  draft = null;
+  return { report, skipped: lastReport?.walked.skipped ?? null, page: { ...describePage(), at }, work: askPage("work") };
 }
 
 /** @type {Commands} */
 const commands = {
   DescribePage: describePage,
   AwaitContent: contentLoaded,
-  async Collect({ afterLoad, held, enough }) {
+  async Collect({ afterLoad, held, skipping }) {
     // The second turn lets the answer to `AwaitContent` go out first.
     if (afterLoad) await afterContentLoad().then(() => null).then(() => null);
-    return collected(held, enough);
+    return collected(held, skipping);
+  },
+  CollectDraft({ skipping }) {
+    const report = reportsMade === 0 && document.body?.firstElementChild && collected(null, skipping).report;
+    if (report) push({ draft: report });
+    if (report) draft = report[0];
+    return reportsMade > 0;
   },
   CollectRest: () => [rest, (rest = null)][0],
   Backdrops: ({ faint }) => (lastReport ? backdropFacts(lastReport.walked.visits, faint.map(elementOf)) : []),
+  ReadCounters: () => (lastReport ? counterFacts(lastReport.walked) : []),
   LoadFrames: ({ lazy }) => lazy.forEach((handle) => elementOf(handle)?.setAttribute("loading", "eager")),
   FindPlaceInParent() {
     const index = Array.from({ length: parent.length }, (_, at) => parent[at]).indexOf(window);
@@ -70,6 +82,7 @@ const commands = {
   NextFrame: nextFrame,
   RunOverdue: () => askPage("runOverdue"),
   ReadActivity: async ({ afterFrame }) => (await (afterFrame ? nextFrame() : nextTask()), activity()),
+  FinishAnimations: ({ withinMs }) => newAnimations().forEach((animation) => msLeftOf(animation) <= withinMs && animation.finish()),
 
   Select({ selector }) {
     try {
@@ -124,7 +137,7 @@ function connect() {
   const own = (port = chrome.runtime.connect({ name: "probe" }));
   own.onDisconnect.addListener(() => {
     void chrome.runtime.lastError;
-    if (port === own) port = null;
+    if (port === own) port = draft = null;
   });
   own.onMessage.addListener(async (/** @type {{id: number, name: keyof Commands, argument: never}} */ { id, name, argument }) => {
     lastCommandAt = performance.now();

@@ -1,10 +1,12 @@
 //! Waits for the requests, timers and mutations that a load or an action set off.
 
 use tablane_shared::error::ToolResult;
-use tablane_shared::probe::commands::ReadActivity;
+use tablane_shared::probe::commands::{FinishAnimations, ReadActivity};
 use tablane_shared::probe::{PageActivity, Work};
 
+use crate::browser::requests::FETCH;
 use crate::browser::time::{Deadline, now, sleep};
+use crate::context::connection;
 use crate::tabs::Tab;
 use crate::tabs::probe::Probe;
 
@@ -34,6 +36,20 @@ pub struct Patience {
     pub for_a_frame: bool,
 }
 
+/// Nobody watches the automation browser, so there a short animation is ended, and not waited for.
+async fn read_activity(tab: &Tab, probe: &Probe, after_frame: bool) -> ToolResult<PageActivity> {
+    let mut activity: PageActivity = probe.call(ReadActivity { after_frame }).await?;
+    if !connection::is_live()
+        && activity.waits_for_animations(SOON_MS)
+        && !tab.state().network.is_running(SHAPING_REQUESTS, 0)
+    {
+        probe.send(FinishAnimations { within_ms: activity.animation_ms });
+        // The page hears of the end in its next frame.
+        activity.animation_ms = 1.0;
+    }
+    Ok(activity)
+}
+
 /// Tells for how long a page has been at rest.
 #[derive(Default)]
 pub struct Stir {
@@ -46,7 +62,7 @@ impl Stir {
     /// Lets the page run for a moment, and gives the milliseconds since it last changed or had work to do.
     pub async fn next(&mut self, tab: &Tab, probe: &Probe) -> ToolResult<f64> {
         sleep(STIR_MS).await;
-        let activity = probe.call(ReadActivity { after_frame: true }).await?;
+        let activity = read_activity(tab, probe, true).await?;
         let has_mutated = self.mutations.replace(activity.mutations) != Some(activity.mutations);
         let has_work = activity
             .work
@@ -60,19 +76,20 @@ impl Stir {
     }
 }
 
-/// The page's last report, and whether all had ended. `has_answered` tells whether it shows what is needed next.
+/// The page's last report, and whether all had ended. `has_answered` tells whether it shows what is needed next, given
+/// whether its scripts are still drawing.
 pub async fn wait_until_quiet(
     tab: &Tab,
     probe: &Probe,
     patience: &Patience,
-    has_answered: impl AsyncFn() -> bool,
+    has_answered: impl AsyncFn(bool) -> bool,
 ) -> ToolResult<(PageActivity, bool)> {
     let (mut mutations, mut busy_frames, mut idle_rounds) = (patience.mutations_before, 0, 0);
     let is_fetching = || tab.state().network.is_running(SHAPING_REQUESTS, patience.after_request);
     let (mut awaits_frame, mut has_fetched) = (patience.for_a_frame, false);
     loop {
         let was_fetching = is_fetching();
-        let activity: PageActivity = probe.call(ReadActivity { after_frame: awaits_frame }).await?;
+        let activity = read_activity(tab, probe, awaits_frame).await?;
         let has_drawn = std::mem::replace(&mut awaits_frame, true);
         let mutated = std::mem::replace(&mut mutations, activity.mutations) != activity.mutations;
         let fetching = was_fetching || is_fetching() || activity.work.as_ref().is_some_and(Work::has_requests);
@@ -80,10 +97,18 @@ pub async fn wait_until_quiet(
         let is_polling = idle_rounds > MOST_IDLE_ROUNDS;
         let mut next_due = activity.next_due_ms(!is_polling).filter(|ms| *ms < patience.for_timers.left_ms());
         let has_reacted = !fetching && activity.animation_ms == 0.0 && activity.mutations != patience.mutations_before;
-        let is_beyond = |ms| has_reacted && next_due.is_some_and(|due| due > ms);
-        has_fetched |= fetching;
-        if (has_fetched && is_beyond(FOLLOW_UP_MS)) || (is_beyond(FINISHING_MS) && has_answered().await) {
+        let is_beyond = |due: Option<u32>, ms| has_reacted && next_due.is_some() && due.is_none_or(|due| due > ms);
+        // A quick request can begin and end between two rounds.
+        has_fetched |=
+            fetching || tab.state().network.since(patience.after_request).any(|entry| entry.request.kind == FETCH);
+        let is_drawing = !is_beyond(next_due, FINISHING_MS);
+        if has_fetched && is_beyond(next_due, FOLLOW_UP_MS) {
             next_due = None;
+        } else if is_beyond(activity.next_due_ms(false), FINISHING_MS)
+            && !activity.leaves
+            && has_answered(is_drawing).await
+        {
+            return Ok((activity, false));
         }
         if activity.leaves {
             return Ok((activity, false));

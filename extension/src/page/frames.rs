@@ -5,25 +5,25 @@ use std::rc::Rc;
 
 use futures::future::join_all;
 use tablane_shared::error::ToolResult;
-use tablane_shared::probe::commands::{Backdrops, Collect, CollectRest, LoadFrames};
+use tablane_shared::probe::commands::{Backdrops, Collect, CollectRest, LoadFrames, ReadCounters};
 use tablane_shared::probe::{Collected, Handle, PageFacts, Work};
-use tablane_shared::reader::{FrameContent, FrameFacts, FrameKey, FrameSlot, FrameTree, Reader, Snapshot};
+use tablane_shared::reader::{FrameContent, FrameFacts, FrameKey, FrameSlot, FrameTree, Need, Reader, Snapshot};
 use tablane_shared::urls;
 
 use super::entrance::{Child, Entrance};
 use crate::browser::time::{Deadline, now};
 use crate::context::secrets;
-use crate::tabs::probe::{Probe, page_left};
-use crate::tabs::{Document, Frame, HeldReport, Tab, Top};
+use crate::tabs::probe::{HeldReport, Probe, page_left};
+use crate::tabs::{Document, Frame, Tab, Top};
 
 const COLLECT_MS: u32 = 30_000;
-/// Few lists have more letters than this in a token, spaces aside.
-const CHARACTERS_PER_TOKEN: usize = 4;
 
 pub struct Observed {
     pub snapshot: Rc<Snapshot>,
     pub page: PageFacts,
     pub work: Option<Work>,
+    /// As [`Collected::skipped`].
+    pub skipped: Option<Vec<String>>,
 }
 
 /// A tab's top document, with the probe in it.
@@ -36,18 +36,16 @@ pub struct OpenPage<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Moment {
+pub enum Moment<'a> {
     Now,
-    /// With a budget, rows that a scene of that size cannot reach may be skipped.
-    ContentLoaded {
-        budget: Option<usize>,
-    },
+    /// Far rows that are not needed may be skipped.
+    ContentLoaded(Option<Need<'a>>),
     /// That of the look which skipped rows.
     OfTheLastLook,
 }
 
 struct Collector<'a> {
-    moment: Moment,
+    moment: Moment<'a>,
     entrance: Entrance<'a>,
     document: &'a Document,
     frames: RefCell<Vec<Frame>>,
@@ -58,7 +56,7 @@ impl OpenPage<'_> {
         self.observe_at(Moment::Now).await
     }
 
-    pub async fn observe_at(self, moment: Moment) -> ToolResult<Observed> {
+    pub async fn observe_at(self, moment: Moment<'_>) -> ToolResult<Observed> {
         self.complete().await;
         self.take_in(moment).await
     }
@@ -71,57 +69,50 @@ impl OpenPage<'_> {
         }
     }
 
-    async fn take_in(self, moment: Moment) -> ToolResult<Observed> {
+    async fn take_in(self, moment: Moment<'_>) -> ToolResult<Observed> {
         let Self { tab, top, document, probe } = self;
         let collector =
             Collector { moment, entrance: Entrance::to(tab, document), document, frames: RefCell::default() };
         let site = probe.origin.clone().filter(|_| urls::is_blank(&top.url)).unwrap_or(top.url.clone());
         let root = Child::top(top.key.clone(), probe.clone(), site);
-        let (tree, page, work) = collector.collect(&root, None).await?;
+        let (tree, Collected { page, work, skipped, .. }) = collector.collect(&root, None).await?;
         let observe = if moment == Moment::OfTheLastLook { Reader::observe_rest } else { Reader::observe };
         let snapshot = observe(&mut document.reader.borrow_mut(), tree, now());
         secrets::learn(tab.id, &top.url, snapshot.secrets.iter().cloned(), false);
         document.latest.replace(Some((snapshot.clone(), collector.frames.take())));
         document.title.replace(page.title.clone());
-        Ok(Observed { snapshot, page, work })
+        Ok(Observed { snapshot, page, work, skipped })
     }
 }
 
 impl Collector<'_> {
-    async fn collect(
-        &self,
-        frame: &Child,
-        owner: Option<(FrameKey, Handle)>,
-    ) -> ToolResult<(FrameTree, PageFacts, Option<Work>)> {
-        let key = self.document.frame_key(&frame.key);
+    async fn collect(&self, frame: &Child, owner: Option<(FrameKey, Handle)>) -> ToolResult<(FrameTree, Collected)> {
+        let (key, probe) = (self.document.frame_key(&frame.key), &frame.probe);
         let held = self.document.frame(key).map(|earlier| earlier.report);
         let (serial, deadline) = (held.as_ref().map(|report| report.serial), Deadline::after(COLLECT_MS));
-        let collect = |after_load, enough| frame.probe.call_by(deadline, Collect { after_load, held: serial, enough });
-        let Collected { report, page, work } = match if owner.is_none() { self.moment } else { Moment::Now } {
+        let collect = |after_load, skipping| probe.call_by(deadline, Collect { after_load, held: serial, skipping });
+        let mut collected = match if owner.is_none() { self.moment } else { Moment::Now } {
             Moment::Now => collect(false, None).await?,
-            Moment::ContentLoaded { budget } => {
-                collect(true, budget.map(|tokens| tokens * CHARACTERS_PER_TOKEN)).await?
-            }
-            Moment::OfTheLastLook => frame.probe.call_by(deadline, CollectRest {}).await?.ok_or_else(page_left)?,
+            Moment::ContentLoaded(need) => collect(true, need.map(Need::skipping)).await?,
+            Moment::OfTheLastLook => probe.call_by(deadline, CollectRest {}).await?.ok_or_else(page_left)?,
         };
-        let report = match report {
-            Some((serial, packed)) => {
-                let mut facts = FrameFacts::decode(&packed, held.as_ref().map(|held| &held.facts))?;
-                frame.probe.busy_until.set(facts.skips_rows().then(|| Deadline::after(COLLECT_MS)));
-                let faint = facts.faint_texts();
-                if !faint.is_empty() {
-                    facts.add(frame.probe.call(Backdrops { faint }).await?)?;
-                }
-                HeldReport { serial, facts }
+        probe.busy_until.set(collected.skipped.as_ref().map(|_| Deadline::after(COLLECT_MS)));
+        // Two first looks may be under way, and either may be the one that was built on the draft.
+        let draft = if held.is_none() { probe.draft.borrow().clone() } else { probe.draft.take().and(None) };
+        let report = match (collected.report.take(), held) {
+            (Some((serial, packed)), held) => {
+                let facts = FrameFacts::decode(&packed, held.or(draft).map(|earlier| earlier.facts).as_ref())?;
+                with_late_facts(probe, HeldReport { serial, facts }).await?
             }
-            None => held.ok_or_else(page_left)?,
+            (None, Some(held)) => held,
+            (None, None) => with_late_facts(probe, draft.ok_or_else(page_left)?).await?,
         };
-        let (probe, site) = (frame.probe.clone(), frame.site.clone());
-        let facts = report.facts.clone();
-        self.frames.borrow_mut().push(Frame { key, probe, site, mutations: page.mutations, report, owner });
+        let (facts, mutations) = (report.facts.clone(), collected.page.mutations);
+        let (probe, site) = (probe.clone(), frame.site.clone());
+        self.frames.borrow_mut().push(Frame { key, probe, site, mutations, report, owner });
         let slots = facts.frame_slots();
         let children = if slots.is_empty() { Vec::new() } else { Box::pin(self.fill(frame, key, &slots)).await };
-        Ok((FrameTree { key, facts, children }, page, work))
+        Ok((FrameTree { key, facts, children }, collected))
     }
 
     async fn fill(&self, parent: &Child, parent_key: FrameKey, slots: &[FrameSlot]) -> Vec<(Handle, FrameContent)> {
@@ -140,6 +131,19 @@ impl Collector<'_> {
         };
         slots.iter().map(|slot| slot.handle).zip(join_all(slots.iter().map(content)).await).collect()
     }
+}
+
+/// Asks for the costly facts that this report turns out to need.
+async fn with_late_facts(probe: &Probe, mut report: HeldReport) -> ToolResult<HeldReport> {
+    let (faint, shows_counters) = (report.facts.faint_texts(), report.facts.shows_counters());
+    let backdrops = async { if faint.is_empty() { Ok(Vec::new()) } else { probe.call(Backdrops { faint }).await } };
+    let counters = async { if shows_counters { probe.call(ReadCounters {}).await } else { Ok(Vec::new()) } };
+    let (mut late, counters) = futures::try_join!(backdrops, counters)?;
+    late.extend(counters);
+    if !late.is_empty() {
+        report.facts.add(late)?;
+    }
+    Ok(report)
 }
 
 impl Frame {

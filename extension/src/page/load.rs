@@ -2,15 +2,16 @@
 
 use tablane_shared::error::ToolResult;
 use tablane_shared::probe::Work;
-use tablane_shared::reader::{Readiness, looks_unfinished, readiness};
+use tablane_shared::probe::commands::CollectDraft;
+use tablane_shared::reader::{Need, Readiness, looks_unfinished, readiness};
 use tablane_shared::urls;
 
 use super::activity::{self, Patience, SOON_MS, Stir};
 use super::frames::{Observed, OpenPage};
 use crate::browser::requests::FETCH;
-use crate::browser::time::Deadline;
+use crate::browser::time::{Deadline, sleep};
 use crate::tabs::TabState;
-use crate::tabs::network::Entry;
+use crate::tabs::network::{Entry, Log};
 
 /// How long the first look waits, and how long if the page shows little meanwhile.
 const LOAD_REQUESTS_MS: u32 = 1000;
@@ -23,6 +24,28 @@ const BUSY_AND_STALLED_MS: f64 = 250.0;
 /// An app draws itself in stages, and its ids last only from the last.
 const DRAWN_MS: f64 = 200.0;
 const LAST_STAGE_WITHIN_MS: u32 = 2500;
+
+/// A script that has taken this long to come will mostly take as long again.
+const SLOW_SCRIPT_MS: u32 = 40;
+
+/// Has the probe collect what a loading page has while that only waits for scripts, so that the first look need only
+/// collect what they change. A sheet that came later would void the draft.
+pub async fn draft_while_waiting(page: OpenPage<'_>, need: Option<Need<'_>>) {
+    loop {
+        let serial = page.tab.state().network.last_serial;
+        sleep(SLOW_SCRIPT_MS).await;
+        let is_waiting = |network: &Log| {
+            network.last_serial == serial
+                && network.is_running(&["script"], 0)
+                && !network.is_running(&["stylesheet"], 0)
+        };
+        if is_waiting(&page.tab.state().network)
+            && page.probe.call(CollectDraft { skipping: need.map(Need::skipping) }).await != Ok(false)
+        {
+            return;
+        }
+    }
+}
 
 /// Waits while a page that has scripts says that it is not ready, and then for the rest of its drawing.
 pub async fn until_ready(page: OpenPage<'_>, mut observed: Observed, deadline: Deadline) -> ToolResult<Observed> {
@@ -99,7 +122,7 @@ impl Load<'_> {
             for_a_frame: true,
         };
         let (activity, _) =
-            activity::wait_until_quiet(self.page.tab, self.page.probe, &patience, async || false).await?;
+            activity::wait_until_quiet(self.page.tab, self.page.probe, &patience, async |_| false).await?;
         let observed = self.page.observe().await?;
         let loading = self.expects_more(&observed) || activity.leaves || self.page.tab.state().navigation.is_pending();
         Ok((observed, loading))

@@ -9,7 +9,7 @@ use tablane_shared::error::{ErrorCode, ToolResult};
 use tablane_shared::grants::Access;
 use tablane_shared::probe::PageFacts;
 use tablane_shared::probe::commands::{AwaitContent, DescribePage, NextFrame};
-use tablane_shared::reader::{Readiness, Snapshot, readiness};
+use tablane_shared::reader::{Need, Readiness, Snapshot, readiness};
 use tablane_shared::urls;
 use wasm_bindgen_futures::spawn_local;
 
@@ -35,25 +35,24 @@ const BUSY_AFTER_ACTION_MS: u32 = 5000;
 const MOST_DOCUMENTS: u32 = 20;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Depth {
+pub enum Depth<'a> {
     /// The URL and title.
     Surface,
-    /// As much as the first page of a scene with this budget can show.
-    Opening(usize),
+    Enough(Need<'a>),
     Whole,
 }
 
-impl Depth {
-    pub fn for_read(spec: &ReadSpec) -> Self {
+impl<'a> Depth<'a> {
+    pub fn for_read(spec: &'a ReadSpec) -> Self {
         let waits = spec.wait_for.is_some() || spec.wait_gone.is_some();
         let resumes = spec.cursor.is_some() && spec.mode != Mode::Screenshot;
-        let is_narrow = spec.query.is_some() || spec.scope.is_some() || spec.region.is_some() || spec.target.is_some();
-        match () {
+        let is_narrow = spec.scope.is_some() || spec.region.is_some() || spec.target.is_some();
+        let may_skip = spec.mode == Mode::Scene && !is_narrow && !spec.urls && !spec.is_whole();
+        match spec.query.as_deref() {
             _ if waits => Self::Whole,
             _ if resumes => Self::Surface,
-            _ if spec.mode == Mode::Scene && !is_narrow && !spec.urls && !spec.is_whole() => {
-                Self::Opening(spec.budget())
-            }
+            None if may_skip => Self::Enough(Need::Opening(spec.budget())),
+            Some(query) if may_skip && !query.trim().is_empty() => Self::Enough(Need::Matches(query)),
             // A log too needs a look, to learn what the page's secret fields hold.
             _ => Self::Whole,
         }
@@ -128,7 +127,7 @@ pub async fn after_action(
 }
 
 /// A page that redirects itself as it loads is followed to the one that stays.
-pub async fn at(call: &Call, tab: &Rc<Tab>, depth: Depth, deadline: Deadline) -> ToolResult<Look> {
+pub async fn at(call: &Call, tab: &Rc<Tab>, depth: Depth<'_>, deadline: Deadline) -> ToolResult<Look> {
     let mut documents = 0;
     loop {
         let top = tab.granted_top(call, Access::Read).await?;
@@ -147,7 +146,7 @@ pub async fn at(call: &Call, tab: &Rc<Tab>, depth: Depth, deadline: Deadline) ->
     }
 }
 
-async fn at_document(call: &Call, tab: &Rc<Tab>, top: Top, depth: Depth, deadline: Deadline) -> ToolResult<Look> {
+async fn at_document(call: &Call, tab: &Rc<Tab>, top: Top, depth: Depth<'_>, deadline: Deadline) -> ToolResult<Look> {
     let document = tab.document(&top.key);
     let is_first = document.snapshot().is_none();
     let look = |facts: PageFacts, seen, loading: bool| {
@@ -171,14 +170,19 @@ async fn at_document(call: &Call, tab: &Rc<Tab>, top: Top, depth: Depth, deadlin
         }
     };
     // The collection is asked for along with the cheap question, so that it runs before the page's first paint.
-    let budget = if let Depth::Opening(budget) = depth { Some(budget) } else { None };
-    let moment = if is_first { Moment::ContentLoaded { budget } } else { Moment::Now };
+    let need = if let Depth::Enough(need) = depth { Some(need) } else { None };
+    let moment = if is_first { Moment::ContentLoaded(need) } else { Moment::Now };
     let page = OpenPage { tab, top: &top, document: &document, probe: &probe };
     page.complete().await;
     let mut early = Box::pin(maybe_done(page.observe_at(moment)));
     let meanwhile = async {
         if depth != Depth::Surface {
-            early.as_mut().await;
+            let drafting = async {
+                if is_first {
+                    load::draft_while_waiting(page, need).await
+                }
+            };
+            futures::join!(early.as_mut(), drafting);
         }
         std::future::pending().await
     };
@@ -204,8 +208,8 @@ async fn at_document(call: &Call, tab: &Rc<Tab>, top: Top, depth: Depth, deadlin
     let load = Load { page, is_first, lacks_styles: facts.lacks_styles, lacks_parts: facts.lacks_parts };
     let (observed, loading) =
         if now() - top.arrived_at < YOUNG_MS { load.complete(observed, deadline).await? } else { (observed, false) };
-    let observed =
-        if observed.snapshot.suffices_for(budget.unwrap_or(usize::MAX)) { observed } else { page.observe().await? };
+    let lacks_rows = |skipped: &Vec<String>| !need.is_some_and(|need| need.is_met_by(&observed.snapshot, skipped));
+    let observed = if observed.skipped.as_ref().is_some_and(lacks_rows) { page.observe().await? } else { observed };
     if observed.snapshot.skips_rows() {
         let (tab, top, document, probe) = (tab.clone(), top.clone(), document.clone(), probe.clone());
         spawn_local(

@@ -14,7 +14,7 @@ use tablane_shared::ids::DocumentId;
 use tablane_shared::pdf::Pdf;
 use tablane_shared::probe::Handle;
 use tablane_shared::probe::commands::Select;
-use tablane_shared::reader::{self, Element, FrameFacts, FrameKey, Selected, Snapshot};
+use tablane_shared::reader::{self, Element, FrameKey, Selected, Snapshot};
 use tablane_shared::target::{Target, What};
 use tablane_shared::urls;
 
@@ -24,7 +24,7 @@ use crate::browser;
 use crate::browser::time::{Deadline, now};
 use crate::context::call::Call;
 use crate::context::{access, connection};
-use crate::tabs::probe::Probe;
+use crate::tabs::probe::{HeldReport, Probe};
 
 /// How many documents of a tab keep their ids. One that comes back after that gets a new `documentId`.
 const KEPT_DOCUMENTS: usize = 4;
@@ -326,13 +326,6 @@ impl Tab {
     pub fn withheld_page(&self, top: &Top) -> PageInfo {
         self.page(top, &urls::origin_only(&top.url), String::new())
     }
-}
-
-/// The probe sends only what has changed since this one.
-#[derive(Clone)]
-pub struct HeldReport {
-    pub serial: u32,
-    pub facts: FrameFacts,
 }
 
 /// What a screenshot showed, for actions that name a point on it.

@@ -30,7 +30,7 @@ use tablane_shared::reader::{Notice, SeenChrome};
 
 use self::debugger::Attachment;
 pub use self::dialogs::Answering;
-pub use self::document::{BlankOwner, Document, DocumentKey, Frame, HeldReport, Pictured, Top};
+pub use self::document::{BlankOwner, Document, DocumentKey, Frame, Pictured, Top};
 pub use self::events::listen;
 use self::navigation::Navigation;
 use crate::browser::requests::{Progress, Request};

@@ -107,7 +107,11 @@ impl Log {
 
     /// Whether a request of one of these kinds, begun after `serial`, still runs.
     pub fn is_running(&self, kinds: &[&str], serial: u32) -> bool {
-        self.entries.iter().rev().take_while(|entry| entry.serial > serial).any(|entry| entry.is_running(kinds))
+        self.since(serial).any(|entry| entry.is_running(kinds))
+    }
+
+    pub fn since(&self, serial: u32) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().rev().take_while(move |entry| entry.serial > serial)
     }
 }
 

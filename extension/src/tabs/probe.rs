@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
 use tablane_shared::probe::Pushed;
 use tablane_shared::probe::commands::Command;
+use tablane_shared::reader::FrameFacts;
 use tablane_shared::text::markers::escape_line;
 use url::{Position, Url};
 use wasm_bindgen::JsValue;
@@ -26,6 +27,13 @@ pub const ANSWER_MS: u32 = 10_000;
 const OWN_ARRIVAL_MS: u32 = 500;
 const REINJECT_AFTER_MS: u32 = 250;
 
+/// The probe sends only what has changed since this one.
+#[derive(Clone)]
+pub struct HeldReport {
+    pub serial: u32,
+    pub facts: FrameFacts,
+}
+
 pub struct Probe {
     port: Port,
     tab: Rc<Tab>,
@@ -33,6 +41,8 @@ pub struct Probe {
     pub origin: Option<String>,
     /// While the probe collects the rows that it skipped, a late answer is no sign of a stuck page.
     pub busy_until: Cell<Option<Deadline>>,
+    /// What it has collected while its page loaded, until a look builds on that.
+    pub draft: RefCell<Option<HeldReport>>,
     last_id: Cell<u32>,
     /// `None` once the port has closed.
     waiting: RefCell<Option<HashMap<u32, oneshot::Sender<JsValue>>>>,
@@ -49,6 +59,7 @@ pub fn accept(port: Port) {
         tab: tab.clone(),
         origin: sender.origin,
         busy_until: Cell::default(),
+        draft: RefCell::default(),
         last_id: Cell::new(0),
         waiting,
     });
@@ -62,6 +73,11 @@ pub fn accept(port: Port) {
             }
             let site = probe.origin.as_deref().unwrap_or(&sender.url);
             match browser::from_js(message) {
+                Ok(Pushed::Draft(serial, packed)) => {
+                    probe
+                        .draft
+                        .replace(FrameFacts::decode(&packed, None).ok().map(|facts| HeldReport { serial, facts }));
+                }
                 Ok(Pushed::Excerpt(excerpt)) => tab.take_excerpt(&key, site, excerpt),
                 Ok(Pushed::Person(input)) => tab.update(|state| state.person.note(&key, input)),
                 Ok(Pushed::Dialog(dialog)) => tab.dialog_answered(dialog, site),

@@ -6,6 +6,8 @@ use super::Handle;
 
 /// A timer further off is a time-out or a refresh, not the page's answer.
 const LONGEST_RELATED_TIMER_MS: f64 = 9000.0;
+/// An animation's clock lags by up to this much.
+const FRAME_MS: f64 = 20.0;
 
 #[derive(Default, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -92,6 +94,11 @@ impl Work {
 }
 
 impl PageActivity {
+    /// Whether animations that end within `ms` are the next thing to happen, so that ending them now reorders nothing.
+    pub fn waits_for_animations(&self, ms: f64) -> bool {
+        let comes_first = |work: &Work| work.has_requests() || work.has_timeout_within(self.animation_ms - FRAME_MS);
+        self.animation_ms > FRAME_MS && self.animation_ms <= ms && !self.work.as_ref().is_some_and(comes_first)
+    }
     /// When the next timer or animation is due, with or without the frames that scripts have asked for.
     pub fn next_due_ms(&self, with_frames: bool) -> Option<u32> {
         let will_run = |pending: &&Pending| {

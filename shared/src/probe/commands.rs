@@ -11,7 +11,7 @@ use super::input::{Aimed, FieldState, Giving, KeyInit, Located, PlayedKey, Playe
 use super::page::{
     Collected, ConsoleLog, Evaluated, HistoryEntries, Link, OperatorState, PageFacts, PlaceInParent, ScrollPosition,
 };
-use super::report::{Handle, LateFact};
+use super::report::{Handle, LateFact, Skipping};
 use crate::keys::Focus;
 
 pub trait Command: Serialize {
@@ -50,13 +50,16 @@ commands! {
     DescribePage {} -> PageFacts;
     /// Answers once the page is parsed.
     AwaitContent {} -> PageFacts;
-    /// The report refers to the one with the serial `held`, and is left out if that is still true. With `enough`, it
-    /// may skip the rows of a long list that come after that many characters below the view.
-    Collect { after_load: bool, held: Option<u32>, enough: Option<usize> } -> Collected;
+    /// The report refers to the one with the serial `held`, or else to the draft, and is left out if that is still true.
+    Collect { after_load: bool, held: Option<u32>, skipping: Option<Skipping> } -> Collected;
+    /// Pushes a report of what the page has so far. False if that is nothing.
+    CollectDraft { skipping: Option<Skipping> } -> bool;
     /// The whole page at the moment of the report that skipped rows.
     CollectRest {} -> Option<Collected>;
     /// Whatever could set off the text of these elements from a background of its own colour.
     Backdrops { faint: Vec<Handle> } -> Vec<LateFact>;
+    /// What elements and their generated boxes do to CSS counters. Nothing if a style sheet cannot be searched.
+    ReadCounters {} -> Vec<LateFact>;
     /// Has the browser load these frames now, and not when they are scrolled to.
     LoadFrames { lazy: Vec<Handle> } -> Done;
     FindPlaceInParent {} -> PlaceInParent;
@@ -96,6 +99,8 @@ commands! {
     /// Runs the timeouts and animation frames that a hidden tab holds back.
     RunOverdue {} -> Done;
     ReadActivity { after_frame: bool } -> PageActivity;
+    /// Takes the animations that the activity counts, and that end within this time, to their end.
+    FinishAnimations { within_ms: f64 } -> Done;
 
     /// The elements of the last report that a selector finds, or nothing if it is no selector.
     Select { selector: String } -> Option<Vec<Handle>>;

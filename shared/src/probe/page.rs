@@ -31,6 +31,8 @@ pub struct PageFacts {
 pub struct Collected {
     /// With its serial.
     pub report: Option<(u32, Packed)>,
+    /// Given if rows were skipped: the text and markup of each, if words were asked for.
+    pub skipped: Option<Vec<String>>,
     pub page: PageFacts,
     pub work: Option<Work>,
 }
@@ -163,6 +165,8 @@ pub struct HistoryEntries {
 #[serde(rename_all = "lowercase")]
 pub enum Pushed {
     Dialog(Dialog),
+    /// A report with its serial.
+    Draft(u32, Packed),
     Excerpt(Excerpt),
     Person(PersonsInput),
 }

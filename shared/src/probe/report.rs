@@ -30,6 +30,24 @@ pub struct Packed {
     pub strings: String,
 }
 
+/// Which rows of a long list a report may leave for the next.
+#[derive(Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Skipping {
+    /// Fewer are not worth a second report.
+    pub least_rows: usize,
+    pub first_rows: usize,
+    /// A list may end in a total, or a sign that it goes on.
+    pub last_rows: usize,
+    /// Rows are reported until so many characters below the view have been.
+    pub characters: usize,
+    /// If there are any, so is each row whose text in lower case holds them all.
+    pub words: Vec<String>,
+    /// A selector. A list in which it finds something is reported whole.
+    pub unless_holding: String,
+}
+
 /// A fact that was asked for after the report: the element, the key and the value.
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]

@@ -81,8 +81,10 @@ named_enum! {
         TransitionDuration ":transition-duration" Visibility ":visibility" ZIndex ":z-index"
         Facing ":facing" FlexDirection ":flex-direction" ListStyle ":list-style" Order ":order"
         Bold ":bold" Italic ":italic" Selection ":selection" Ends ":ends"
+        Counts ":counts" BeforeCounts ":before-counts" AfterCounts ":after-counts"
 
         Checked ":checked" Control ":control" Inset ":inset" Invalid ":invalid" Mixed ":mixed" Modal ":modal"
         Plugin ":plugin" Scroll ":scroll" Masked ":masked" Value ":value" Window ":window" Skipped ":skipped"
+        Vacant ":vacant"
     }
 }

@@ -63,12 +63,6 @@ impl Reader {
         nodes.into_iter().map(identify).collect()
     }
 
-    /// Whether anything in a look, which may be an old one, fits a target.
-    pub fn shows(&mut self, snapshot: &Rc<Snapshot>, target: &Target, purpose: Purpose, selected: &Selected) -> bool {
-        let resolver = Resolver { structure: snapshot, wordings: &self.wordings(snapshot), selected };
-        !resolver.matches(target, purpose).nodes.is_empty()
-    }
-
     pub fn resolve(
         &mut self,
         snapshot: &Rc<Snapshot>,
@@ -98,11 +92,25 @@ impl Reader {
         })
     }
 
+    /// Whether anything in a look, which may be an old one, fits a target.
+    pub fn shows(&mut self, snapshot: &Rc<Snapshot>, target: &Target, purpose: Purpose, selected: &Selected) -> bool {
+        !self.matches(snapshot, target, purpose, selected).is_empty()
+    }
+
+    pub(super) fn matches(
+        &mut self,
+        snapshot: &Rc<Snapshot>,
+        target: &Target,
+        purpose: Purpose,
+        selected: &Selected,
+    ) -> Vec<Index> {
+        Resolver { structure: snapshot, wordings: &self.wordings(snapshot), selected }.matches(target, purpose).nodes
+    }
+
     /// What a read's target, scope or region means, best first. `None` if it names nothing.
     pub fn subjects(&mut self, snapshot: &Rc<Snapshot>, options: &ReadOptions, purpose: Purpose) -> Option<Vec<Index>> {
         if let Some((target, selected)) = &options.target {
-            let resolver = Resolver { structure: snapshot, wordings: &self.wordings(snapshot), selected };
-            return Some(resolver.matches(target, purpose).nodes);
+            return Some(self.matches(snapshot, target, purpose, selected));
         }
         let parts = || options.region.as_deref().map(|called| snapshot.parts_called(called));
         options.scope.map(|id| snapshot.find(id).into_iter().collect()).or_else(parts)
@@ -115,8 +123,7 @@ impl Reader {
         target: &Target,
         selected: &Selected,
     ) -> Result<Option<NextPage>, usize> {
-        let resolver = Resolver { structure: snapshot, wordings: &self.wordings(snapshot), selected };
-        let nodes = resolver.matches(target, Purpose::Click).nodes;
+        let nodes = self.matches(snapshot, target, Purpose::Click, selected);
         let href = |&node: &Index| snapshot.page.dom.href(node).filter(|_| snapshot.page.leads_to_a_page(node));
         if nodes.len() > 1 && !nodes.iter().all(|node| href(node).is_some() && href(node) == href(&nodes[0])) {
             return Err(nodes.len());

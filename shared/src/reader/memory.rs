@@ -16,7 +16,7 @@ use super::regions::layout::is_pane;
 use super::regions::structure::Structure;
 use super::semantics::records::hash_of;
 use super::snapshot::Snapshot;
-use super::targets::{Resolver, Wordings};
+use super::targets::Wordings;
 use super::text::outline::{MarkKind, Outline, url_detail};
 use super::text::writer::{self, Style};
 use super::tree::dom::{Index, ROOT};
@@ -127,7 +127,10 @@ impl Reader {
         self.last_reads
             .retain_mut(|(_, seen)| !seen.skips_rows() || whole.map(|whole| *seen = whole.clone()).is_some());
         self.cursors.retain_mut(|(_, reading)| {
-            let is_partial = reading.snapshot.as_ref().is_some_and(|seen| seen.skips_rows());
+            // A query's matches are all there.
+            let is_partial_scene =
+                |seen: &Rc<Snapshot>| seen.skips_rows() && Rc::ptr_eq(seen.scene(), &reading.outline);
+            let is_partial = reading.snapshot.as_ref().is_some_and(is_partial_scene);
             let mut carry_over = || {
                 let outline = whole?.scene().clone();
                 reading.remainder = skipped::carry_over(&reading.remainder, &reading.outline, &outline)?;
@@ -337,10 +340,9 @@ impl Reader {
         target: &Target,
         selected: &Selected,
     ) -> Vec<(Range<Index>, Index)> {
-        let resolver = Resolver { structure: snapshot, wordings: &self.wordings(snapshot), selected };
         let is_element = !matches!(target.what, What::Words(_));
         let shown = |node| (if is_element { snapshot.page.dom.subtree(node) } else { snapshot.shown_with(node) }, node);
-        let mut parts: Vec<_> = resolver.matches(target, Purpose::See).nodes.into_iter().map(shown).collect();
+        let mut parts: Vec<_> = self.matches(snapshot, target, Purpose::See, selected).into_iter().map(shown).collect();
         parts.dedup_by(|later, earlier| later.0.end <= earlier.0.end);
         parts
     }

@@ -17,6 +17,7 @@ pub(crate) mod tree;
 pub(crate) mod views;
 
 pub use self::budget::familiar::SeenChrome;
+pub use self::budget::need::Need;
 pub use self::finding::{Found, Offer, Resolution, namings};
 pub use self::identity::node_info::NodeInfo;
 pub use self::memory::{NOTHING_CHANGED, ReadOptions, Reader, View};

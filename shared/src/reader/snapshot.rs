@@ -44,7 +44,7 @@ impl Snapshot {
     }
 
     /// Whether it has all that the first page of a scene can show.
-    pub fn suffices_for(&self, budget: usize) -> bool {
+    pub(crate) fn opens_whole(&self, budget: usize) -> bool {
         self.gap.as_ref().is_none_or(|gap| gap.lies_beyond(self, self.scene(), budget))
     }
 

@@ -62,7 +62,8 @@ pub async fn run(call: &Call, plan: Plan) -> ToolResult<InteractResult> {
     let _turn = tab.take_turn(deadline).await?;
     let needed = plan.steps.iter().map(|step| step.act.needs()).max().unwrap_or(Access::Read);
     let mut top = tab.granted_top(call, needed).await?;
-    if plan.is_script() && tab.document(&top.key).snapshot().is_none() {
+    let looks_first = plan.is_script() && tab.document(&top.key).snapshot().is_none();
+    if looks_first {
         look::at(call, tab, Depth::Whole, deadline).await?;
         top = tab.granted_top(call, needed).await?;
     }
@@ -78,7 +79,7 @@ pub async fn run(call: &Call, plan: Plan) -> ToolResult<InteractResult> {
         (Err(error), _) => return Err(error),
     };
     let mut stage = Stage::new(call, tab, top, probe, &plan);
-    prepare(&mut stage, first, needed).await?;
+    prepare(&mut stage, first, needed, looks_first).await?;
     let before = stage.document.snapshot();
     let mut receipt = Receipt { next_dialog: plan.next_dialog.clone(), ..Receipt::of_nothing() };
     match take_steps(&stage, &mut receipt).await {
@@ -125,7 +126,7 @@ async fn take_steps(stage: &Stage<'_>, receipt: &mut Receipt) -> ToolResult<()> 
     Ok(())
 }
 
-async fn prepare(stage: &mut Stage<'_>, first: &Act<Target>, needed: Access) -> ToolResult<()> {
+async fn prepare(stage: &mut Stage<'_>, first: &Act<Target>, needed: Access, has_looked: bool) -> ToolResult<()> {
     if !matches!(first, Act::AnswerDialog { .. }) {
         let page: PageFacts = stage.probe.call(DescribePage {}).await?;
         read::require_url(stage.tab, &urls::shown(&page.url), stage.plan.expected_url.as_deref())?;
@@ -134,7 +135,9 @@ async fn prepare(stage: &mut Stage<'_>, first: &Act<Target>, needed: Access) -> 
         // What the page did by itself since the last look is not the action's doing.
         let is_current = stage.document.top_frame().is_some_and(|top| top.mutations == page.mutations);
         if (!is_current || stage.document.skips_rows()) && !matches!(first, Act::FollowLink(_)) {
-            stage.observe().await?;
+            stage.just_seen.set(Some(stage.current_snapshot().await?));
+        } else if has_looked {
+            stage.just_seen.set(stage.document.snapshot());
         }
     }
     if needed == Access::Act {

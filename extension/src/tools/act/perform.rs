@@ -79,7 +79,9 @@ async fn resolve_and_act(
     let is_named = step.act.nodes().iter().any(|target| target.id().is_none());
     let (mut resolutions, mut patience) = (0, targets::Patience::new(step.optional, is_settled));
     loop {
-        let found = match targets::resolve_all(stage, &step.act, &mut patience).await {
+        let resolved = targets::resolve_all(stage, &step.act, &mut patience).await;
+        stage.just_seen.take();
+        let found = match resolved {
             Err(error) if step.optional && error.code == ErrorCode::NoTarget => return Ok(skipped()),
             Err(error) => return Err(barriers::in_place_of(stage, steps, error)),
             Ok(found) => found,
@@ -166,7 +168,7 @@ async fn perform(
     answer: Option<Answer>,
     next: Option<&Act<Target>>,
 ) -> ToolResult<Receipt> {
-    let watch = Watch::begin(stage, act, next, answer);
+    let watch = Watch::begin(stage, act, next, answer).await;
     let sent = match act {
         Act::FollowLink(node) => return follow::follow(stage, *node).await.inspect(|_| stage.has_left.set(true)),
         Act::CloseTab => return window::close(stage.call, stage.tab).await.map(|closed| closed.receipt),

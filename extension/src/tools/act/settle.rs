@@ -6,13 +6,14 @@ use tablane_shared::calls::{Answer, Change, DialogKind, NavigationSource, Networ
 use tablane_shared::error::ToolResult;
 use tablane_shared::probe::PageActivity;
 use tablane_shared::probe::commands::{BeginAction, EndAction};
-use tablane_shared::reader::Snapshot;
+
 use tablane_shared::target::{Target, What};
 use tablane_shared::urls;
 
 use super::settle::downloads::DOWNLOAD_MS;
 use super::stage::is_cut_short;
-use super::{Rc, Stage, courtesy, targets};
+use super::targets::Upcoming;
+use super::{Stage, courtesy};
 use crate::browser;
 use crate::browser::requests::FETCH;
 use crate::browser::time::{Deadline, first, now};
@@ -39,7 +40,7 @@ pub struct Watch<'a> {
     act: &'a Act,
     next: Option<&'a Act<Target>>,
     frames: Vec<Frame>,
-    before: Option<Rc<Snapshot>>,
+    upcoming: Option<Upcoming>,
     began_at: f64,
     last_request: u32,
     /// The last navigation that is not this step's doing.
@@ -48,7 +49,13 @@ pub struct Watch<'a> {
 }
 
 impl<'a> Watch<'a> {
-    pub fn begin(stage: &'a Stage<'a>, act: &'a Act, next: Option<&'a Act<Target>>, on_dialog: Option<Answer>) -> Self {
+    pub async fn begin(
+        stage: &'a Stage<'a>,
+        act: &'a Act,
+        next: Option<&'a Act<Target>>,
+        on_dialog: Option<Answer>,
+    ) -> Self {
+        let upcoming = Upcoming::after(stage, act, next).await;
         let frames = stage.document.frames();
         // With the debugger, real dialogs can be held and answered. Without it, the script in the page answers them.
         let answer_for_ms = if stage.debugger().is_some() { 0.0 } else { FOR_GOOD_MS };
@@ -78,7 +85,7 @@ impl<'a> Watch<'a> {
             act,
             next,
             frames,
-            before: stage.document.snapshot(),
+            upcoming,
             began_at: now(),
             last_request,
             last_navigation,
@@ -111,18 +118,11 @@ impl<'a> Watch<'a> {
             for_timers: Deadline::after(TIMERS_MS),
             for_a_frame,
         };
-        let has_answered = async || Box::pin(self.has_brought_next_target()).await.unwrap_or(false);
+        let has_answered = async |is_drawing| match &self.upcoming {
+            Some(upcoming) => Box::pin(upcoming.has_appeared(self.stage, is_drawing)).await,
+            None => false,
+        };
         activity::wait_until_quiet(self.stage.tab, probe, &patience, has_answered).await
-    }
-
-    /// Whether a click or a key has brought up just what the next step names. After typing, the page may yet replace
-    /// what it shows at first.
-    async fn has_brought_next_target(&self) -> ToolResult<bool> {
-        let opens = matches!(self.act, Act::Click { .. } | Act::Press { .. });
-        match (self.next.filter(|next| opens && !matches!(next, Act::Wait { gone: true, .. })), &self.before) {
-            (Some(next), Some(before)) => targets::has_appeared(self.stage, next, before).await,
-            _ => Ok(false),
-        }
     }
 
     pub async fn settle(&self, probe: &Probe, mut receipt: Receipt) -> ToolResult<Receipt> {

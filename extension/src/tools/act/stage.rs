@@ -32,6 +32,8 @@ pub struct Stage<'a> {
     /// The tabs that the operator had in front, to give back if the page opens one over them.
     pub active_before: Vec<TabInfo>,
     pub plan: &'a Plan,
+    /// A look of this call that the first target may be found in, as nothing has happened since.
+    pub just_seen: Cell<Option<Rc<Snapshot>>>,
     /// The tab shows, or is about to show, another document.
     pub has_left: Cell<bool>,
     /// The running step has entered a secret.
@@ -74,6 +76,7 @@ impl<'a> Stage<'a> {
             has_draft,
             active_before,
             plan,
+            just_seen: Cell::default(),
             has_left,
             entered_secret,
             expectations,

@@ -69,23 +69,46 @@ async fn look_for(
     if stage.tab.state().navigation.is_pending() {
         stage.tab.wait(Deadline::after(stage.call.navigation_ms), |state| !state.navigation.is_pending()).await?;
     }
-    let snapshot = stage.current_snapshot().await?;
+    let snapshot = match stage.just_seen.take() {
+        Some(snapshot) => snapshot,
+        None => stage.current_snapshot().await?,
+    };
     let selected = stage.document.select(target).await?;
     let resolution = stage.document.reader.borrow_mut().resolve(&snapshot, target, purpose, &selected);
     Ok((resolution, snapshot, selected))
 }
 
-/// Whether exactly one element fits a step's target by its name, where none did before.
-pub async fn has_appeared(stage: &Stage<'_>, act: &Act<Target>, before: &Rc<Snapshot>) -> ToolResult<bool> {
-    let is_by_name = |target: &Target| !target.has_id() && target.chain().all(|part| part.nth.is_none());
-    let (target, purpose) = match act {
-        Act::Wait { until, .. } => (Some(until.clone()), Purpose::Wait),
-        act => (act.nodes().into_iter().next(), act.purpose()),
-    };
-    let Some(target) = target.filter(is_by_name) else { return Ok(false) };
-    let (now, _, selected) = look_for(stage, &target, purpose).await?;
-    let was_absent = || !stage.document.reader.borrow_mut().shows(before, &target, purpose, &selected);
-    Ok(matches!(now, Resolution::One(Found { inexact: None, .. })) && was_absent())
+/// The next step's target, for as long as a click or a key may bring it up. After typing, the page may yet replace
+/// what it shows at first.
+pub struct Upcoming {
+    target: Target,
+    purpose: Purpose,
+    before: Rc<Snapshot>,
+    selected_before: Selected,
+}
+
+impl Upcoming {
+    pub async fn after(stage: &Stage<'_>, act: &Act, next: Option<&Act<Target>>) -> Option<Self> {
+        let (target, purpose) = match next.filter(|_| matches!(act, Act::Click { .. } | Act::Press { .. }))? {
+            Act::Wait { until, gone, .. } => (Some(until.clone()).filter(|_| !gone), Purpose::Wait),
+            next => (next.nodes().into_iter().next(), next.purpose()),
+        };
+        let target = target.filter(|target| !target.has_id() && target.chain().all(|part| part.nth.is_none()))?;
+        let selected_before = stage.document.select(&target).await.ok()?;
+        Some(Self { target, purpose, before: stage.document.snapshot()?, selected_before })
+    }
+
+    /// Whether exactly one element fits it by its name, where none did before. Only a wait is content with one that
+    /// is still being drawn.
+    pub async fn has_appeared(&self, stage: &Stage<'_>, is_drawing: bool) -> bool {
+        let Self { target, purpose, before, selected_before } = self;
+        if is_drawing && *purpose != Purpose::Wait {
+            return false;
+        }
+        let now = look_for(stage, target, *purpose).await;
+        matches!(now, Ok((Resolution::One(Found { inexact: None, .. }), ..)))
+            && !stage.document.reader.borrow_mut().shows(before, target, *purpose, selected_before)
+    }
 }
 
 async fn resolve(stage: &Stage<'_>, target: &Target, purpose: Purpose, patience: &mut Patience) -> ToolResult<Found> {

@@ -45,7 +45,7 @@ pub async fn run(call: &Call, input: ReadInput) -> ToolResult<ReadResult> {
         wait_for_departure(&tab, source, Deadline::after(spec.timeout_ms.unwrap_or(call.navigation_ms))).await?;
     }
     let look = match &spec.query {
-        Some(words) if spec.scrolls => scrolling::until_found(call, &tab, words).await?,
+        Some(words) if spec.scrolls => scrolling::until_found(call, &tab, words, Depth::for_read(&spec)).await?,
         _ => await_texts(call, &tab, &spec).await?,
     };
     let dialog = tab.update(|state| state.dialogs.take_news());

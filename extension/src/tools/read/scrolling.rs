@@ -12,11 +12,11 @@ use crate::page::look;
 const SEARCHES_MS: u32 = 15_000;
 const ANSWERS_WITHIN_MS: u32 = 1500;
 
-pub async fn until_found(call: &Call, tab: &Rc<Tab>, words: &str) -> ToolResult<Look> {
+pub async fn until_found(call: &Call, tab: &Rc<Tab>, words: &str, depth: Depth<'_>) -> ToolResult<Look> {
     let (deadline, mut is_first) = (Deadline::after(SEARCHES_MS), true);
     let mut travelled = 0.0;
     loop {
-        let look = look::at(call, tab, Depth::Whole, deadline).await?;
+        let look = look::at(call, tab, depth, deadline).await?;
         let list = look.snapshot().filter(|page| !page.holds_query(words)).and_then(|page| page.unfinished_list());
         let Some((frame, handle)) = list.and_then(|(frame, handle)| Some((look.document.frame(frame)?, handle))) else {
             return Ok(look);
@@ -42,7 +42,7 @@ pub async fn scroll_and_wait(tab: &Tab, frame: &Frame, command: ScrollPane) -> T
     let patience =
         Patience { after_request, mutations_before: frame.mutations, for_requests, for_timers, for_a_frame: true };
     if at.moved {
-        activity::wait_until_quiet(tab, &frame.probe, &patience, async || false).await?;
+        activity::wait_until_quiet(tab, &frame.probe, &patience, async |_| false).await?;
     }
     Ok(at)
 }

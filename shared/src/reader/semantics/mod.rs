@@ -2,6 +2,7 @@
 
 pub mod colour;
 mod contrast;
+pub mod counters;
 pub mod drawn_editors;
 pub mod editors;
 pub mod names;

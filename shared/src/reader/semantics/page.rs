@@ -47,6 +47,7 @@ pub struct Page {
 impl Page {
     pub fn new(tree: &FrameTree) -> Self {
         let mut dom = Dom::assemble(tree);
+        super::counters::fill_in(&mut dom);
         let mut visibility = visibility::judge(&dom);
         occlusion::hide_covered(&dom, &mut visibility);
         typography::join_numbers(&mut dom, &visibility);

@@ -7,6 +7,7 @@ use super::outline::{quoted, url_detail};
 use crate::probe::vocabulary::{Key, Tag};
 use crate::reader::regions::layout::is_pane;
 use crate::reader::regions::structure::Structure;
+use crate::reader::semantics::counters;
 use crate::reader::semantics::names::accessible_name;
 use crate::reader::semantics::page::Page;
 use crate::reader::semantics::roles::{Role, has_aria_name};
@@ -178,20 +179,7 @@ pub fn region_details(structure: &Structure, node: Index, role: Role) -> String 
 
 /// What stands before an item of an ordered list, by the list's CSS style.
 pub fn item_marker(style: Option<&str>, number: i64) -> String {
-    const ROMAN: [(i64, &str); 9] =
-        [(100, "c"), (90, "xc"), (50, "l"), (40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i")];
-    let style = style.unwrap_or_default();
-    let marker = match (style.rsplit('-').next(), number) {
-        (Some("alpha" | "latin"), 1..=26) => char::from(b'a' + number as u8 - 1).to_string(),
-        (Some("roman"), 1..400) => {
-            let step = |rest: &mut i64, (worth, letters): (i64, &str)| {
-                Some(letters.repeat((std::mem::replace(rest, *rest % worth) / worth) as usize))
-            };
-            ROMAN.into_iter().scan(number, step).collect()
-        }
-        _ => number.to_string(),
-    };
-    if style.starts_with("upper") { marker.to_uppercase() + ". " } else { marker + ". " }
+    counters::numeral(style.unwrap_or_default(), number).unwrap_or_else(|| number.to_string()) + ". "
 }
 
 /// What a picture or a gauge shows, if it says.

@@ -142,7 +142,8 @@ impl Dom {
             }
             self.nodes[index].display = parse_display(self.fact(index, Key::Display));
             self.by_handle.entry((tree.key, raw.handle)).or_insert(index as u32);
-            if matches!(raw.tag, Tag::Iframe | Tag::Frame) || self.has(index, Key::Plugin) {
+            let is_frame = matches!(raw.tag, Tag::Iframe | Tag::Frame) && !self.has(index, Key::Vacant);
+            if is_frame || self.has(index, Key::Plugin) {
                 self.embed(index, children.remove(&raw.handle));
             }
         }
@@ -220,9 +221,20 @@ impl Dom {
         self.originals.get(&node).map_or_else(|| self.text(node), |span| &self.strings[span.range()])
     }
 
+    fn add_string(&mut self, text: &str) -> Span {
+        self.strings.push_str(text);
+        Span::new(self.strings.len() - text.len(), self.strings.len())
+    }
+
+    /// Gives a fact that the element has another value.
+    pub fn restate(&mut self, element: Index, key: Key, value: &str) {
+        let span = self.add_string(value);
+        let facts = &mut self.facts[self.nodes[element].content.range()];
+        facts.iter_mut().filter(|fact| fact.0 == key).for_each(|fact| fact.1 = span);
+    }
+
     pub fn rewrite(&mut self, text: Index, words: &str) {
-        let span = Span::new(self.strings.len(), self.strings.len() + words.len());
-        self.strings.push_str(words);
+        let span = self.add_string(words);
         let original = std::mem::replace(&mut self.nodes[text].content, span);
         self.originals.entry(text).or_insert(original);
     }

@@ -90,8 +90,12 @@ impl FrameFacts {
         Ok(())
     }
 
-    pub fn skips_rows(&self) -> bool {
-        self.report.facts.iter().any(|fact| fact.0 == Key::Skipped)
+    /// Whether some generated text shows a CSS counter, about which the probe is then asked more.
+    pub fn shows_counters(&self) -> bool {
+        let is_counted = |&(key, content): &(Key, Span)| {
+            matches!(key, Key::Before | Key::After) && self.report.strings[content.range()].contains("counter")
+        };
+        self.report.facts.iter().any(is_counted)
     }
 
     pub fn frame_slots(&self) -> Vec<FrameSlot> {
@@ -99,7 +103,7 @@ impl FrameFacts {
         let is_slot = |node: &&RawNode| {
             matches!(node.tag, Tag::Iframe | Tag::Frame)
                 && node.rect.is_some_and(|rect| rect.width > 2.0 && rect.height > 2.0)
-                && report.fact(node, Key::Visibility).is_none()
+                && [Key::Visibility, Key::Vacant].iter().all(|&key| report.fact(node, key).is_none())
         };
         let slot = |node: &RawNode| FrameSlot {
             handle: node.handle,

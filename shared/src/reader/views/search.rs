@@ -19,7 +19,7 @@ const MAX_MATCHES: usize = 1000;
 const MAX_EXCERPT_BYTES: u32 = 900;
 const MAX_OPTIONS: usize = 10;
 
-struct Query {
+pub struct Query {
     phrase: String,
     terms: Vec<String>,
 }
@@ -37,7 +37,7 @@ fn strength(text: &str, term: &str) -> u8 {
 }
 
 impl Query {
-    fn new(query: &str) -> Self {
+    pub fn new(query: &str) -> Self {
         let phrase = fold(query).split_whitespace().collect::<Vec<_>>().join(" ");
         let term = |word: &str| {
             Some(word.trim_matches(|c: char| !c.is_alphanumeric()))
@@ -46,6 +46,12 @@ impl Query {
                 .to_owned()
         };
         Self { terms: phrase.split(' ').take(MAX_TERMS).map(term).collect(), phrase }
+    }
+
+    /// Whether a text holds every term, if only within other words.
+    pub fn may_match(&self, text: &str) -> bool {
+        let text = fold(text);
+        self.terms.iter().all(|term| text.contains(term))
     }
 
     fn rate(&self, text: &str) -> u32 {
