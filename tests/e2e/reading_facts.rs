@@ -174,6 +174,8 @@ fn counters_show_their_numbers(browser: Browser) {
     assert_contains(body(&page, "scene"), "1 chosen");
     page.click("checkbox", "Milk");
     assert_contains(body(&page, "scene"), "2 chosen");
+    page.show("<style>button::before { counter-set: n 7; content: '' / counter(n) }</style><button>Drafts</button>");
+    page.find("button", "7 Drafts");
 }
 
 fn an_empty_frame_is_read_once_it_is_written(browser: Browser) {

@@ -64,7 +64,7 @@ fn read(need: Option<Need>) -> Step {
 }
 
 /// A snapshot cannot be narrowed to a row by its words, but other commands can.
-fn row_path(words: &str) -> String {
+pub fn row_path(words: &str) -> String {
     format!("xpath=//tr[contains(.,'{words}')]")
 }
 

@@ -2,7 +2,7 @@
 
 pub mod agent_browser;
 mod devtools;
-mod floor;
+pub mod floor;
 mod pagemap;
 mod playwright;
 pub mod tablane;

@@ -7,9 +7,9 @@ use crate::words::capture;
 
 /// A line of `verb | selector, path or key | value`.
 pub struct Step {
-    verb: String,
-    subject: String,
-    value: Option<String>,
+    pub verb: String,
+    pub subject: String,
+    pub value: Option<String>,
 }
 
 impl Step {
@@ -19,7 +19,7 @@ impl Step {
         Self { subject: if verb == "goto" { format!("{origin}{subject}") } else { subject }, verb, value: parts.next() }
     }
 
-    fn selector(&self) -> Option<&str> {
+    pub fn selector(&self) -> Option<&str> {
         (!["goto", "press"].contains(&&*self.verb)).then_some(&self.subject)
     }
 

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use tablane_tests::{Home, Site};
 
-use crate::contenders::Kind;
 use crate::contenders::walks::{self, Step};
+use crate::contenders::{Contender, Kind, floor};
 use crate::corpus::Corpus;
 use crate::measure::{Samples, attempt, calm_down, timed};
 use crate::report::{self, ratio};
@@ -14,9 +14,14 @@ use crate::yard::{self, App};
 use crate::{Options, words};
 
 const FIRST_PORT: u16 = 8810;
-/// With whether each step is a call of its own. Tablane follows the peer that it is compared with.
-const WAYS: [(Kind, bool); 4] =
-    [(Kind::PlaywrightFrugal, false), (Kind::Tablane, false), (Kind::AgentBrowserBatched, true), (Kind::Tablane, true)];
+/// With whether each step is a call of its own. Tablane and the floor follow the peer that they are compared with.
+const WAYS: [(Kind, bool); 5] = [
+    (Kind::PlaywrightFrugal, false),
+    (Kind::Tablane, false),
+    (Kind::AgentBrowserBatched, true),
+    (Kind::Tablane, true),
+    (Kind::Floor, true),
+];
 
 /// Milliseconds in all and for the first call, and tokens.
 type Figures = [Samples; 3];
@@ -25,13 +30,13 @@ pub fn run(options: &Options, _: &Corpus) {
     let site = Site::start();
     let idle = site.page("/", "<title>Idle</title><main>Idle</main>");
     let columns = [
-        ("One call, ms: Playwright / Tablane", 0, 0),
-        ("Step by step, ms: agent-browser / Tablane", 2, 0),
-        ("The first page of those, ms", 2, 1),
-        ("Step by step, tokens", 2, 2),
+        ("One call, ms: Playwright / Tablane", 0..2, 0),
+        ("Step by step, ms: agent-browser / Tablane / floor", 2..5, 0),
+        ("The first page of those, ms", 2..5, 1),
+        ("Step by step, tokens", 2..4, 2),
     ];
-    report::head(["", "Steps"].into_iter().chain(columns.map(|(title, ..)| title)));
-    let mut sums = columns.map(|_| [0.0; 2]);
+    report::head(["", "Steps"].into_iter().chain(columns.iter().map(|(title, ..)| *title)));
+    let mut sums = columns.each_ref().map(|(_, ways, _)| vec![0.0; ways.len()]);
     for app in yard::apps(FIRST_PORT, &options.filter) {
         let steps = app.walk();
         if steps.is_empty() {
@@ -45,37 +50,46 @@ pub fn run(options: &Options, _: &Corpus) {
                 figures[index].iter_mut().enumerate().for_each(|(at, samples)| samples.add(outcome.map(|all| all[at])));
             }
         }
-        let cells = columns.iter().zip(&mut sums).map(|(&(_, peer, at), sum)| {
-            let pair = [peer, peer + 1].map(|way| &figures[way][at]);
-            if let [Some(theirs), Some(ours)] = pair.map(Samples::median) {
-                *sum = [sum[0] + theirs, sum[1] + ours];
-            }
-            pair.map(|samples| samples.show(Samples::median, 0)).join(" / ")
+        let cells = columns.iter().zip(&mut sums).map(|((_, ways, at), sums)| {
+            let compared = || figures[ways.clone()].iter().map(|all| &all[*at]);
+            let medians: Option<Vec<f64>> = compared().map(Samples::median).collect();
+            sums.iter_mut().zip(medians.unwrap_or_default()).for_each(|(sum, median)| *sum += median);
+            compared().map(|samples| samples.show(Samples::median, 0)).collect::<Vec<_>>().join(" / ")
         });
         report::row([app.name.clone(), steps.len().to_string()].into_iter().chain(cells));
     }
-    let ratios = sums.map(|[theirs, ours]| ratio(Some(ours), Some(theirs).filter(|sum| *sum > 0.0)));
-    report::row(["Ratio of the sums, where both finished".to_owned(), String::new()].into_iter().chain(ratios));
+    let ratios = sums.map(|sums| {
+        let theirs = Some(sums[0]).filter(|sum| *sum > 0.0);
+        sums[1..].iter().map(|&sum| ratio(Some(sum), theirs)).collect::<Vec<_>>().join(" / ")
+    });
+    report::row(["Ratio of the sums, where all finished".to_owned(), String::new()].into_iter().chain(ratios));
 }
 
 fn walk(options: &Options, app: &App, steps: &[Step], kind: Kind, stepwise: bool, idle: &str) -> [f64; 3] {
     let (_app, home) = (app.start(), Home::new());
-    let contender = kind.start(&home, idle).expect("it did not start");
-    let server = contender.server().unwrap();
-    let mut tab = words::capture(r"tabId=(\d+)", &server.take_transcript().concat()).and_then(|id| id.parse().ok());
+    let mut floor = (kind == Kind::Floor).then(|| floor::starter(&home)());
+    floor.iter_mut().for_each(|floor| drop(floor.open(idle, None)));
+    let contender = floor.is_none().then(|| kind.start(&home, idle).expect("it did not start"));
+    let server = contender.as_ref().and_then(|contender| contender.server());
+    let transcript = || server.map(|server| server.take_transcript()).unwrap_or_default();
+    let mut tab = words::capture(r"tabId=(\d+)", &transcript().concat()).and_then(|id| id.parse().ok());
     calm_down();
     let size = if stepwise { 1 } else { steps.len() };
-    let call = |(index, some)| {
-        let ((), ms) = timed(|| walks::take(kind, server, some, steps.get((index + 1) * size), &mut tab));
+    let call = |(index, some): (usize, &[Step])| {
+        let next = steps.get((index + 1) * size);
+        let ((), ms) = timed(|| match &mut floor {
+            Some(floor) => floor.take(&some[0], next),
+            None => walks::take(kind, server.unwrap(), some, next, &mut tab),
+        });
         if options.verbose {
             eprintln!("{} on {}, call {}: {ms:.0} ms", kind.name(), app.name, index + 1);
         }
         ms
     };
     let times: Vec<f64> = steps.chunks(size).enumerate().map(call).collect();
-    let calls = server.take_transcript();
+    let calls = transcript();
     // The last request may still be on its way.
     let is_done = (0..20).inspect(|_| thread::sleep(Duration::from_millis(100))).any(|_| app.is_walked());
-    assert!(is_done, "the server says that the walk was not done: {}", calls.last().unwrap());
+    assert!(is_done, "the server says that the walk was not done: {:?}", calls.last());
     [times.iter().sum(), times[0], calls.iter().map(|call| words::tokens(call)).sum::<usize>() as f64]
 }

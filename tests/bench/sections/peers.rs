@@ -27,6 +27,7 @@ const READ_AGAIN_EVERY: usize = 2;
 const CLICKED_PAGES: usize = 22;
 const RECALL_PAGES: usize = 12;
 const STARTS: usize = 3;
+const LARGE_READS: usize = 3;
 /// A read is complete with this share of the distinct words in `innerText`, which also has words that nobody sees.
 const COMPLETE: f64 = 0.8;
 /// Between a read and the next of the same page. What the first left to do still counts against the second.
@@ -106,7 +107,9 @@ pub fn run(options: &Options, corpus: &Corpus) {
     take_turns("Memory", &|runner| runner.note_memory(|figures| &mut figures.memory));
     for _ in 0..options.rounds() {
         take_turns("One row of 20,000 elements", &|runner| runner.read_changes(&first_url));
-        take_turns("50,000 elements", &|runner| runner.read_large(large, &first_url));
+        for _ in 0..LARGE_READS {
+            take_turns("50,000 elements", &|runner| runner.read_large(large, &first_url));
+        }
     }
     take_turns("Memory", &|runner| runner.note_memory(|figures| &mut figures.memory_after_large));
     for read in 0..runners[0].figures.complete_tokens.len() {

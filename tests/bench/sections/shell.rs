@@ -4,7 +4,7 @@ use std::process::Command;
 
 use tablane_tests::{Home, Site, assert_contains};
 
-use crate::contenders::agent_browser;
+use crate::contenders::{Kind, agent_browser};
 use crate::corpus::Corpus;
 use crate::measure::{Samples, attempt, calm_down, timed};
 use crate::report::{self, cells, ratio};
@@ -28,18 +28,24 @@ pub fn run(options: &Options, _: &Corpus) {
         command
     };
     let (open, goto) = (format!("open {url}"), format!("goto {url}"));
-    report::head(["", "agent-browser, ms", "Tablane, ms", "Ratio"]);
+    report::head(["", "agent-browser, ms", "Floor without a process, ms", "Tablane, ms", "Ratio"]);
+    let floors = Home::new();
+    let mut floor = Kind::Floor.prepare(&floors)();
     for (title, their_words, script) in
         [("Navigate and read", &["batch", &open, "snapshot"][..], &*goto), ("Read", &["snapshot"], "read")]
     {
         let turn = |_| {
-            [peer(their_words), ours.tablane(&["run", script])].map(|command| attempt(title, || time(command, "Shell")))
+            let [theirs, ours] = [peer(their_words), ours.tablane(&["run", script])]
+                .map(|command| attempt(title, || time(command, "Shell")));
+            calm_down();
+            let (_, least) = timed(|| if script == goto { floor.open(&url, None) } else { floor.read_again() });
+            [theirs, Some(least), ours]
         };
         // The first command starts the browser.
         let turns: Vec<_> = (0..=SAMPLES * options.rounds()).map(turn).collect();
-        let [theirs, ours] = [0, 1].map(|side| turns[1..].iter().map(|turn| turn[side]).collect::<Samples>());
-        let [their_ms, our_ms] = [&theirs, &ours].map(|samples| samples.show(Samples::median, 1));
-        cells!(title, their_ms, our_ms, ratio(ours.median(), theirs.median()));
+        let [theirs, least, ours] = [0, 1, 2].map(|side| turns[1..].iter().map(|turn| turn[side]).collect::<Samples>());
+        let [their_ms, least_ms, our_ms] = [&theirs, &least, &ours].map(|samples| samples.show(Samples::median, 1));
+        cells!(title, their_ms, least_ms, our_ms, ratio(ours.median(), theirs.median()));
     }
     time(peer(&["close"]), "");
     ours.ok(&["close"]);

@@ -2,19 +2,20 @@
 
 use tablane_tests::{Home, Response, Site, assert_contains};
 
-use crate::contenders::{Contender, Control, Entry, Kind, Need};
+use crate::contenders::{Contender, Control, Entry, Kind, Need, Server};
 use crate::corpus::Corpus;
 use crate::generated::{self, in_site};
 use crate::measure::{Samples, attempt, calm_down, timed};
 use crate::report::{self, ratio};
 use crate::{Options, words};
 
-const KINDS: [Kind; 6] = [
+const KINDS: [Kind; 7] = [
     Kind::PlaywrightFrugal,
     Kind::Devtools,
     Kind::AgentBrowser,
     Kind::AgentBrowserBatched,
     Kind::PageMap,
+    Kind::Floor,
     Kind::Tablane,
 ];
 
@@ -23,7 +24,7 @@ const SAMPLES: usize = 3;
 /// Serves its pages on the site, does the work, and panics unless the site agrees that it is done.
 type Task = fn(&mut dyn Contender, &Site);
 
-/// Each with its target for time.
+/// Each with its target for time. The floor takes those that have one.
 const TASKS: [(&str, Task, &str); 3] = [
     ("Search and open a result", search, ""),
     ("Send a form of 20 fields", form, ""),
@@ -42,14 +43,15 @@ pub fn run(options: &Options, _: &Corpus) {
     for (title, task, ms_target) in options.choose(TASKS.into(), |(title, ..)| title) {
         let mut figures = vec![<[Samples; 3]>::default(); kinds.len()];
         for (index, kind) in (0..SAMPLES * options.rounds()).flat_map(|_| kinds.iter().enumerate()) {
-            let Some(contender) = contenders[index].as_deref_mut() else { continue };
+            let takes_part = *kind != Kind::Floor || !ms_target.is_empty();
+            let Some(contender) = contenders[index].as_deref_mut().filter(|_| takes_part) else { continue };
             let outcome = attempt(&format!("{}: {title}", kind.name()), || {
                 contender.open(&idle, None);
-                contender.server().unwrap().take_transcript();
+                contender.server().map(Server::take_transcript);
                 let site = Site::start();
                 calm_down();
                 let ((), ms) = timed(|| task(contender, &site));
-                let calls = contender.server().unwrap().take_transcript();
+                let calls = contender.server().map(Server::take_transcript).unwrap_or_default();
                 if options.verbose {
                     calls.iter().for_each(|call| eprintln!("{call:.1500}\n"));
                 }
@@ -59,8 +61,9 @@ pub fn run(options: &Options, _: &Corpus) {
         }
         for (at, (unit, target)) in [("calls", "≤ 1×"), ("tokens", "≤ 0.5×"), ("ms", ms_target)].into_iter().enumerate()
         {
-            let (ours, peers) = figures.split_last().unwrap();
-            let best = peers.iter().filter_map(|peer| peer[at].median()).reduce(f64::min);
+            let (ours, peers) =
+                (figures.last().unwrap(), figures.iter().zip(&kinds).filter(|(_, kind)| kind.is_peer()));
+            let best = peers.filter_map(|(peer, _)| peer[at].median()).reduce(f64::min);
             let cells = figures.iter().map(|all| all[at].show(Samples::median, 0));
             report::row(
                 [format!("{title}, {unit}")]

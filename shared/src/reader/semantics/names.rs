@@ -170,7 +170,11 @@ impl Namer<'_> {
 
     fn generated(&mut self, node: Index, side: Key) -> bool {
         let content = self.page.dom.fact(node, side).filter(|_| self.page.visibility[node].rendered);
-        content.is_some_and(|content| self.push(&collapsed_edges(&generated_text(content, true))))
+        content.is_some_and(|content| match collapsed_edges(&generated_text(content, true)) {
+            drawn if drawn == collapsed_edges(&generated_text(content, false)) => self.push(&drawn),
+            // Like a picture's, an alternative text is a word of its own.
+            alternative => self.push_apart(Some(alternative.trim()).filter(|words| !words.is_empty())),
+        })
     }
 }
 
