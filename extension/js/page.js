@@ -318,6 +318,12 @@
   const countEdit = (/** @type {Function} */ original, /** @type {unknown} */ self, /** @type {any[]} */ args) => (styleEdits++, original.apply(self, args));
   for (const name of ["insertRule", "deleteRule", "addRule", "removeRule", "replace", "replaceSync"]) wrap(CSSStyleSheet.prototype, name, countEdit);
   for (const name of ["insertRule", "deleteRule"]) wrap(CSSGroupingRule.prototype, name, countEdit);
+  // The collector expects a shadow root only on a custom element.
+  wrap(Element.prototype, "attachShadow", (original, self, args) => {
+    const root = original.apply(self, args);
+    if (!root.host.localName.includes("-")) styleEdits++;
+    return root;
+  });
   let mayHoldRules = !seesAll;
   for (const name of ["style", "styleMap"]) {
     wrapAccessor(CSSStyleRule.prototype, name, "get", (original, self) => ((mayHoldRules = true), original.call(self)));

@@ -20,6 +20,10 @@ impl Rect {
         self.y + self.height
     }
 
+    pub fn centre(self) -> (f32, f32) {
+        (self.x + self.width / 2.0, self.y + self.height / 2.0)
+    }
+
     pub fn area(self) -> f32 {
         self.width * self.height
     }
@@ -33,7 +37,7 @@ impl Rect {
 
     /// Whether the two stand in one line: the middle of one is within the other's height.
     pub fn is_level_with(self, other: Self) -> bool {
-        let is_within = |a: Self, b: Self| (b.y..b.bottom()).contains(&(a.y + a.height / 2.0));
+        let is_within = |a: Self, b: Self| (b.y..b.bottom()).contains(&a.centre().1);
         is_within(self, other) || is_within(other, self)
     }
 

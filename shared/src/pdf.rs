@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::text::fold::fold;
+use crate::text::fold::{fold, holds_each};
 use crate::text::markers::escape_line;
 
 pub const MOST_PDF_BYTES: usize = 32 << 20;
@@ -25,7 +25,7 @@ impl Pdf {
     /// The lines that hold every word, alone or with the next line, which may be on the next page.
     pub fn matches(&self, query: &str) -> Vec<String> {
         let query = fold(query);
-        let holds = |folded: &str| query.split_whitespace().all(|word| folded.contains(word));
+        let holds = |folded: &str| holds_each(folded, &query);
         let lines: Vec<(usize, &String, String)> = (1..)
             .zip(&self.0)
             .flat_map(|(number, page)| page.iter().flatten().map(move |line| (number, line, fold(line))))

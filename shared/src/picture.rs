@@ -56,7 +56,7 @@ pub fn box_of(element: &Element) -> Rect {
 
 /// The likeliest first, as a tie goes to the earlier.
 fn spots_around(own: &Rect, mark_width: f32) -> impl Iterator<Item = (f32, f32)> {
-    let (right, bottom) = (own.x + own.width, own.y + own.height);
+    let (right, bottom) = (own.right(), own.bottom());
     let columns = [own.x, right - mark_width, own.x - mark_width, right, own.x + (own.width - mark_width) / 2.0];
     let rows = [own.y - MARK_HEIGHT, own.y, bottom - MARK_HEIGHT, bottom, own.y - MARK_HEIGHT + 4.0, bottom - 4.0];
     rows.into_iter().flat_map(move |y| columns.map(|x| (x, y)))

@@ -46,7 +46,21 @@ pub fn check_openable(url: &Url) -> ToolResult<()> {
 }
 
 pub fn is_blank(url: &str) -> bool {
-    url.split(['#', '?']).next() == Some(BLANK)
+    up_to_query(url) == BLANK
+}
+
+pub fn is_web(url: &str) -> bool {
+    url.starts_with("http:") || url.starts_with("https:")
+}
+
+/// Without its query and its fragment.
+pub fn up_to_query(url: &str) -> &str {
+    url.split(['#', '?']).next().unwrap_or_default()
+}
+
+/// The absolute form of a URL, or the URL as written if it has none.
+pub fn resolved(base: Option<&Url>, written: &str) -> String {
+    Url::options().base_url(base).parse(written).map_or_else(|_| written.to_owned(), String::from)
 }
 
 /// Cloud machines serve their credentials at such addresses.

@@ -1,5 +1,6 @@
 //! Whether a field took the value that it was given, and which option a value names.
 
+use crate::text::words::{runs_of_letters, single_spaced};
 use serde::Deserialize;
 
 use crate::text::fold::{fold, holds_words};
@@ -25,7 +26,7 @@ pub fn compare(given: &str, shown: &str, decimal: char) -> Outcome {
 /// A mask adds punctuation. It never adds or drops a letter or a digit.
 fn is_masked_form(given: &str, shown: &str) -> bool {
     let (given, shown) = (given.to_lowercase(), shown.to_lowercase());
-    let letters = |text: &str| text.replace(|c: char| !c.is_alphanumeric(), "");
+    let letters = |text: &str| runs_of_letters(text).collect::<String>();
     let is_digit_groups = given.chars().all(|c| c.is_ascii_digit() || " ()-/+".contains(c)) && !given.starts_with('-');
     let mut significant =
         given.chars().filter(|c| if is_digit_groups { c.is_ascii_digit() } else { !c.is_whitespace() });
@@ -175,7 +176,7 @@ pub enum NoChoice {
 
 /// The option with that label, or else that value, or else that label in any case. Never a near miss.
 pub fn choose(options: &[Choice], wanted: &str) -> Result<usize, NoChoice> {
-    let plain = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let plain = single_spaced;
     let label = plain(wanted);
     let rules: [&dyn Fn(&Choice) -> bool; 3] =
         [&|option| plain(&option.label) == label, &|option| option.value == wanted, &|option| {

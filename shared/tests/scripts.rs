@@ -9,7 +9,7 @@ use tablane_shared::script::{Command, Line, Params, Printer, parse};
 
 #[rustfmt::skip]
 const PIECES: &[&str] = &[
-    "click ", "fill ", "select ", "type ", "press ", "goto ", "wait ", "drag ", "scroll ", "read ", "find ", "check ", "?", "in ",
+    "click ", "hover ", "Shift ", "fill ", "select ", "type ", "press ", "goto ", "wait ", "drag ", "scroll ", "read ", "find ", "check ", "?", "in ",
     "nth ", "to ", "gone ", "submit ", "down ", "dialog ", "button:", "css:", "'Save' ", "\"it's\" ", "'a\\'b' ", "12 ", "2 ",
     "400,300 ", "Control+s ", "'", "\"", "\\", "#", "{", "}", "{p}", "\n", "\r\n", "‘é’ ", "茶", "\u{feff}",
 ];
@@ -27,6 +27,14 @@ fn a_script_as_people_save_it_is_the_same_script() {
     let clean = commands(parse("click 'Save'\n?fill textbox:'Fee' '12.5' submit", None).unwrap());
     let saved = "\u{feff}# A job\r\n\r\n  Click \"Save\"  # now\r\n\t? FILL Textbox:“Fee” with 12.5 Submit\r\n";
     assert_eq!(commands(parse(saved, None).unwrap()), clean);
+}
+
+#[test]
+fn every_pointer_step_takes_modifiers() {
+    for verb in ["click", "dblclick", "rightclick", "hover"] {
+        let script = format!("{verb} 'Row' Shift Alt");
+        assert_eq!(printed(&parse(&script, None).unwrap()), script);
+    }
 }
 
 #[test]

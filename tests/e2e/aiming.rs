@@ -210,7 +210,7 @@ fn buttons_counts_and_modifiers_arrive(browser: Browser) {
     );
     let (node, mut seen) = (page.node("button", "Go"), 0);
     for (mut action, events) in [
-        (json!({"action": "hover"}), "mouseenter"),
+        (json!({"action": "hover", "modifiers": ["Shift"]}), "mouseenter!"),
         (json!({"action": "click"}), "pointerdown mousedown focus mouseup click"),
         (
             json!({"action": "click", "count": 2, "modifiers": ["Shift"]}),

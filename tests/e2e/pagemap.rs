@@ -216,6 +216,11 @@ fn a_batch_runs_in_parallel_reports_progress_and_leaves_the_active_tab() {
     assert_eq!([0, 2, 3].map(|n| &results[n]["page_map"]["info"]), ["# A", "# B", "# C"]);
     assert_eq!((&results[1]["error"]["code"], agent.tabs().len()), (&json!("navigation_failed"), 1));
 
+    let app = site
+        .page("/app", "<h1></h1><script>document.querySelector('h1').textContent = location.hash.slice(1)</script>");
+    let routes = json!({"urls": [format!("{app}#orders"), format!("{app}#users")], "max_concurrency": 1});
+    assert_eq!(agent.ok("batch_get_page_map", routes)["results"][1]["page_map"]["info"], "# users");
+
     let again =
         || agent.ok("batch_get_page_map", json!({"urls": [urls[0]]}))["results"][0].get("cached_seconds_ago").is_some();
     assert!(again() && site.requests("/0").len() == 1);

@@ -160,8 +160,23 @@ fn counters_show_their_numbers(browser: Browser) {
             "<ol start=4><li>a<li value=9>b<li>c</ol><ol reversed><li>down</ol>",
             &["04 a", "09 b", "10 c", "- down"],
         ),
-        // A style that is not known gives no number rather than another.
-        ("p::before { counter-increment: n; content: 'No. ' counter(n, georgian) ' ' }", "<p>a", &["No. a"]),
+        (
+            "li::before { counter-increment: n; content: counter(n) '.'; margin: 9px } code span::before { counter-increment: n; content: counter(n) }",
+            "<ul><li>2 eggs</ul><code><span>let</span></code>",
+            &["1. 2 eggs", "`let`"],
+        ),
+        (
+            "ol { list-style: none } li::before { content: '#' counter(list-item) }",
+            "<ol><li>a<details><summary hidden></summary></details><li>b<summary style='display: list-item'></summary><li>c</ol>",
+            &["#1 a", "#2 b", "#3 c"],
+        ),
+        // Boxes that are drawn in another order get no number rather than another.
+        (
+            "div { display: flex; flex-direction: column-reverse } p::before { counter-increment: n; content: 'No. ' counter(n) ' ' }",
+            "<div><p>a<p>b</div>",
+            &["No. b", "No. a"],
+        ),
+        // So does a style that is not known. ("p::before { counter-increment: n; content: 'No. ' counter(n, georgian) ' ' }", "<p>a", &["No. a"]),
     ];
     for (rules, html, lines) in cases {
         page.show(&format!("<style>{rules}</style>{html}"));
@@ -174,8 +189,8 @@ fn counters_show_their_numbers(browser: Browser) {
     assert_contains(body(&page, "scene"), "1 chosen");
     page.click("checkbox", "Milk");
     assert_contains(body(&page, "scene"), "2 chosen");
-    page.show("<style>button::before { counter-set: n 7; content: '' / counter(n) }</style><button>Drafts</button>");
-    page.find("button", "7 Drafts");
+    page.show("<style>button::before { content: '★' / 'Starred' }</style><button>Drafts</button>");
+    page.find("button", "Starred Drafts");
 }
 
 fn an_empty_frame_is_read_once_it_is_written(browser: Browser) {

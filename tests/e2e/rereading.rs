@@ -149,6 +149,26 @@ fn a_first_query_of_a_long_list_finds_what_a_later_one_does(browser: Browser) {
         assert_eq!(["7", "400", "9000"].map(count), [2, 2, 0], "{far}: {found}");
     }
 
+    // A read may join what the markup parts, and lists rows that hold most of the words.
+    let row = |row| {
+        format!(
+            "<tr><td>Kiste {row}<td>{}",
+            match row % 300 {
+                7 => "$19<sup>99</sup> rot und sehr alt",
+                250 => "rot alt",
+                _ => "frei",
+            }
+        )
+    };
+    let url = page.site.page("/", &format!("<table>{}</table>", (0..900).map(row).collect::<String>()));
+    for query in ["19.99", "alt rot sehr", "kiste 607"] {
+        let names = |read: &Value| {
+            read["nodes"].as_array().unwrap().iter().map(|node| node["name"].clone()).collect::<Vec<_>>()
+        };
+        let first = names(&page.ok("BrowserGoto", json!({"url": url, "query": query}))["read"]);
+        assert!(!first.is_empty() && first == names(&page.read(json!({"query": query}))), "{query}: {first:?}");
+    }
+
     // Its cursor and its ids last.
     let row = |row| {
         format!(
@@ -170,16 +190,27 @@ fn a_first_query_of_a_long_list_finds_what_a_later_one_does(browser: Browser) {
 }
 
 fn a_page_that_waited_for_a_script_is_read_as_that_left_it(browser: Browser) {
-    let page = Fixture::automation(browser, "");
-    let html = "<style>.ready .wait, body:not(.ready) .go { display: none } .ready b { color: #fff }</style><h1>Tides</h1>
-        <p class=wait>Hold on<p class=go>High water <b>secret</b><p id=time>unknown</p><script src=/slow.js></script><p>Footer";
-    let changes = "document.body.className = 'ready'; time.textContent = '06:40'";
-    for (script, shown) in
-        [(changes, ["Tides", "High water", "06:40", "Footer"]), ("", ["Tides", "Hold on", "unknown", "Footer"])]
-    {
-        let slow = Response::new("text/javascript", script).header("cache-control", "no-store");
-        page.site.respond("/slow.js", slow.delay(std::time::Duration::from_millis(400)));
-        let read = page.ok("BrowserGoto", json!({"url": page.site.page("/", html), "read": "scene"}))["read"].take();
-        assert_eq!(read["nodes"].as_array().unwrap().iter().map(|node| &node["name"]).collect::<Vec<_>>(), shown);
+    let html =
+        "<style>.ready .wait, body:not(.ready) .go { display: none } .ready b { color: #fff }</style><h1>Tides</h1>
+        <p class=wait>Hold on<p class=go>High water <b>secret</b><p id=time>unknown</p><main><div id=host></div></main>
+        <script src=/slow.js></script><p>Footer";
+    let cases = [
+        ("document.body.className = 'ready'; time.textContent = '06:40'", "Tides, High water, 06:40, Footer"),
+        (
+            "host.attachShadow({mode: 'closed'}).innerHTML = '<p style=position:fixed;bottom:0>Cookies?'",
+            "Tides, Hold on, unknown, Cookies?, Footer",
+        ),
+        ("", "Tides, Hold on, unknown, Footer"),
+    ];
+    for lane in Lane::BOTH {
+        let page = Fixture::new(browser, lane, "");
+        for (script, shown) in cases {
+            let slow = Response::new("text/javascript", script).header("cache-control", "no-store");
+            page.site.respond("/slow.js", slow.delay(std::time::Duration::from_millis(400)));
+            let read =
+                page.ok("BrowserGoto", json!({"url": page.site.page("/", html), "read": "scene"}))["read"].take();
+            let names = read["nodes"].as_array().unwrap().iter().filter_map(|node| node["name"].as_str());
+            assert_eq!(names.filter(|name| !name.is_empty()).collect::<Vec<_>>().join(", "), shown);
+        }
     }
 }

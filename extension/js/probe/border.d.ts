@@ -105,7 +105,7 @@ declare namespace Border {
   type ScrollTo = "center" | "end" | "start";
   type Select = { selector: string, };
   type SetValue = { claim: Claim, text: string, };
-  type Skipping = { leastRows: number, firstRows: number, lastRows: number, characters: number, words: Array<string>, unlessHolding: string, };
+  type Skipping = { leastRows: number, firstRows: number, lastRows: number, characters: number, words: Array<string>, mostMarkup: number, unlessHolding: string, };
   type TagFrame = { handle: Handle, };
   type TakeFocus = { claim: Claim, caretAtEnd: boolean, };
   type TypeInto = { claim: Claim, text: string, };

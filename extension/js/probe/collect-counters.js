@@ -11,6 +11,8 @@ function counterFacts({ roots, visits, styleEdits, knowsGenerating }) {
   if (!knowsGenerating) return [];
   const counting = new Set([/** @type {Element} */ (document.documentElement)]);
   for (const root of roots) {
+    // One may have come since the walk.
+    if (!generatingSelectors(root, styleEdits).isWhole) return [];
     const selectors = sheetsOf(root).flatMap((sheet) => {
       const search = pseudoRulesOf(sheet, styleEdits);
       if (!countingSelectors.has(search)) {
@@ -20,7 +22,11 @@ function counterFacts({ roots, visits, styleEdits, knowsGenerating }) {
       }
       return countingSelectors.get(search) ?? [];
     });
-    for (const selector of [...selectors, "[style*=counter]"]) for (const element of ownersOf(root, selector) ?? []) counting.add(element);
+    for (const selector of [...selectors, "[style*=counter]"]) {
+      const owners = ownersOf(root, selector);
+      if (!owners) return [];
+      for (const element of owners) counting.add(element);
+    }
   }
   /** @type {Border.LateFact[]} */ const facts = [];
   for (const element of [...counting].filter((known) => visits.get(known)?.style)) {

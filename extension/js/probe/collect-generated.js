@@ -51,10 +51,16 @@ function pseudoRulesOf(sheet, edits) {
   return found;
 }
 
-/** The elements that a selector styles, or whose generated boxes it does. @param {Document | ShadowRoot} root @param {string} selector */
+/**
+ * The elements that a selector styles, or whose generated boxes it does, if they can be told.
+ * @param {Document | ShadowRoot} root @param {string} selector
+ */
 function ownersOf(root, selector) {
+  // These reach beyond the rule's own tree.
+  if (/::slotted|::part|:scope/.test(selector)) return null;
   try {
-    return root.querySelectorAll(selector.replace(/(^|[\s>+~,])::(before|after)/g, "$1*").replace(/::(before|after)/g, ""));
+    const found = root.querySelectorAll(selector.replace(/(^|[\s>+~,])::(before|after)/g, "$1*").replace(/::(before|after)/g, ""));
+    return root instanceof ShadowRoot && selector.includes(":host") ? [root.host, ...found] : found;
   } catch {
     return null;
   }
@@ -75,9 +81,7 @@ function findGenerating(collector, root) {
   collector.hasLocalRules &&= isWhole && !reachesFar;
   collector.knowsGenerating &&= isWhole;
   for (const selector of selectors) {
-    // These reach beyond the rule's own tree.
-    collector.knowsGenerating &&= !/::slotted|::part|:scope/.test(selector);
-    if (root instanceof ShadowRoot && selector.includes(":host")) collector.generating.add(root.host);
+    
     const owners = ownersOf(root, selector);
     collector.knowsGenerating &&= owners !== null;
     for (const element of owners ?? []) {

@@ -13,16 +13,19 @@ function skipRows(collector, rule, list, pending, start) {
   }
   const [far, seeks] = [rows.slice(first, -rule.lastRows), rule.words.length > 0];
   if (far.length < Math.max(rule.leastRows, first) || !list.style || list.arranges || window.length > 0) return;
-  if (far.some((row) => row.localName !== rows[first - 1].localName) || (seeks && !showsOnlyItsMarkup(collector, list, far[0]))) return;
+  if (far.some((row) => row.localName !== rows[first - 1].localName) ) return;
+  if (seeks && !showsOnlyItsMarkup(collector, list, far[0])) return void (collector.skipping = null);
   if (domMethods.querySelector.call(list.element, rule.unlessHolding)) return;
 
   const tail = pending.splice(pending.indexOf(rows[first + far.length], start) + 1);
   const head = tail.splice(tail.indexOf(rows[first]) + 1);
+  let room = rule.mostMarkup;
   collector.skipped = [];
   for (const node of seeks ? tail : []) {
     const text = String(node.textContent).toLowerCase();
-    if (rule.words.every((word) => text.includes(word))) pending.push(node);
-    else collector.skipped.push((node instanceof Element ? text + node.outerHTML : text).toWellFormed());
+    const markup = text + (node instanceof Element ? node.outerHTML.replace(/"data:[^"]*/g, '"') : "");
+    if (rule.words.every((word) => text.includes(word)) || (room -= markup.length) < 0) pending.push(node);
+    else collector.skipped.push(markup.toWellFormed());
   }
   for (const node of head) pending.push(node);
   collector.sheet.fact(list.index, ":skipped", `${handleOf(rows[first - 1])} ${far.length}`);

@@ -82,8 +82,11 @@ function watch(root) {
   if (watched.has(root)) return;
   watched.add(root);
   mutationObserver.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
-  typeObserver.observe(root, { subtree: true, attributeFilter: ["type"], attributeOldValue: true });
+  watchTypes(root);
 }
+
+/** @param {Document | ShadowRoot} root */
+const watchTypes = (root) => typeObserver.observe(root, { subtree: true, attributeFilter: ["type"], attributeOldValue: true });
 
 function mutationCount() {
   const records = mutationObserver.takeRecords();

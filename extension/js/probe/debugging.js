@@ -4,8 +4,8 @@
 function readMarkup({ elements }) {
   return elements.map(elementOf).map((element) => element && {
     tag: domGetters.tag.call(element),
-    attributes: Element.prototype.getAttributeNames.call(element).slice(0, 50)
-      .map((name) => [name.toWellFormed(), String(Element.prototype.getAttribute.call(element, name)).slice(0, 1000).toWellFormed()]),
+    attributes: domMethods.getAttributeNames.call(element).slice(0, 50)
+      .map((name) => [name.toWellFormed(), String(domMethods.getAttribute.call(element, name)).slice(0, 1000).toWellFormed()]),
   });
 }
 

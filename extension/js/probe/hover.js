@@ -8,18 +8,12 @@ const sheetsWithMarks = new WeakMap();
 let markedAsHovered = [];
 let anyRuleHasTheMark = false;
 
-/** @param {CSSRuleList} list */
-function addMarkToRules(list) {
-  for (let at = 0, count = list.length; at < count; at++) {
-    const rule = /** @type {CSSStyleRule & CSSImportRule} */ (list[at]);
-    const isNew = rule.selectorText?.includes(":hover") && !rule.selectorText.includes(HOVER_MARK);
-    if (isNew && REVEALING.some((property) => rule.style.getPropertyValue(property))) {
-      anyRuleHasTheMark = true;
-      rule.selectorText = rule.selectorText.replace(/(?<!\\):hover\b/g, `:is(:hover, [${HOVER_MARK}])`);
-    }
-    const inner = rule.cssRules ?? rule.styleSheet?.cssRules;
-    if (inner?.length) addMarkToRules(inner);
-  }
+/** @param {CSSStyleRule} rule */
+function addMark(rule) {
+  const isNew = rule.selectorText?.includes(":hover") && !rule.selectorText.includes(HOVER_MARK);
+  if (!isNew || !REVEALING.some((property) => rule.style.getPropertyValue(property))) return;
+  anyRuleHasTheMark = true;
+  rule.selectorText = rule.selectorText.replace(/(?<!\\):hover\b/g, `:is(:hover, [${HOVER_MARK}])`);
 }
 
 /** @param {Element | null} target */
@@ -27,7 +21,7 @@ function markAsHovered(target) {
   const around = [...lineage(target)];
   for (const sheet of [...new Set(around.map((element) => /** @type {Document} */ (element.getRootNode())))].flatMap(sheetsOf)) {
     try {
-      if (sheetsWithMarks.get(sheet) !== sheet.cssRules.length) addMarkToRules(sheet.cssRules);
+      if (sheetsWithMarks.get(sheet) !== sheet.cssRules.length) forEachRule(sheet.cssRules, "", addMark);
       sheetsWithMarks.set(sheet, sheet.cssRules.length);
     } catch {
       // Another origin's rules are closed.

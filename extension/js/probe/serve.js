@@ -159,7 +159,7 @@ if (globalThis.tablaneProbe?.document === document) {
   globalThis.tablaneProbe.connect();
 } else {
   globalThis.tablaneProbe = { document, connect };
-  typeObserver.observe(document, { subtree: true, attributeFilter: ["type"], attributeOldValue: true });
+  watchTypes(document);
   for (const type of ["keydown", "pointerdown"]) addEventListener(type, notePerson, true);
   for (const type of GUARDED) addEventListener(type, checkEvent, true);
   for (const type of ["focus", "focusin"]) addEventListener(type, (event) => guard?.last && (guard.event = event), true);

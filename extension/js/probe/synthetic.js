@@ -105,8 +105,8 @@ const KEY_EFFECTS = {
     const button = form && [...form.elements].find((field) => field.type === "submit");
     return button ? button.click() : form && HTMLFormElement.prototype.requestSubmit.call(form);
   },
-  edit: (element, change) => edit(element, change),
-  moveCaret: (element, move) => moveCaret(element, move),
+  edit,
+  moveCaret,
   moveFocus(element, { by }) {
     const stops = [.../** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(FOCUSABLE))].filter(
       (stop) => stop === element || (stop.tabIndex >= 0 && !stop.matches(":disabled") && stop.checkVisibility()),

@@ -15,11 +15,9 @@ use tablane_shared::urls;
 use crate::browser;
 use crate::browser::time::{Deadline, sleep};
 use crate::context::access;
-use crate::tabs::probe::Probe;
+use crate::tabs::probe::{FRAME_ANSWER_MS, Probe};
 use crate::tabs::{Document, DocumentKey, Tab};
 
-/// A frame that takes longer to answer is shown as unavailable, so that it cannot hold up its page.
-const FRAME_ANSWER_MS: u32 = 2000;
 const MOST_FRAMES: usize = 250;
 const TAG_ROUNDS: u32 = 12;
 
@@ -73,7 +71,7 @@ impl<'a> Entrance<'a> {
     pub async fn children_of(&self, parent: &Child, slots: &[FrameSlot]) -> (Vec<Child>, Vec<String>) {
         let listed = self.listed().await;
         // A frame that is still to load, or never will, is blank too. Only one without an address is meant to be.
-        let has_inline_frames = slots.iter().any(|slot| !slot.src.starts_with("http"));
+        let has_inline_frames = slots.iter().any(|slot| !urls::is_web(&slot.src));
         let is_child = |frame: &&Listed| frame.parent_document_id.as_ref() == Some(&parent.key);
         let entered =
             listed.iter().take(MOST_FRAMES).filter(is_child).map(|frame| self.enter(frame, parent, has_inline_frames));
@@ -119,7 +117,7 @@ impl<'a> Entrance<'a> {
             return Err(None);
         };
         // Whoever sends a frame to a blank page owns that page, and it need not be the parent.
-        if let Some(origin) = probe.origin.clone().filter(|origin| origin.starts_with("http")) {
+        if let Some(origin) = probe.origin.clone().filter(|origin| urls::is_web(origin)) {
             site = access::permits_site(&origin, Access::Read).then(|| origin.clone()).ok_or(Some(origin))?;
         }
         let loaded = deadline.at_most(FRAME_ANSWER_MS / 2).race(probe.run(AwaitContent {}));

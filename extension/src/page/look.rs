@@ -234,9 +234,7 @@ async fn arrival(probe: &Probe, wait_for_content: bool, deadline: Deadline) -> T
 pub async fn probe_of(call: &Call, tab: &Rc<Tab>, top: &Top, needed: Access) -> ToolResult<Result<Rc<Probe>, String>> {
     let probe = enter(tab, top).await?;
     // Whoever sends a tab to a blank page owns that page.
-    if let Some(origin) =
-        probe.iter().filter_map(|probe| probe.origin.as_deref()).find(|origin| origin.starts_with("http"))
-    {
+    if let Some(origin) = probe.iter().filter_map(|probe| probe.origin.as_deref()).find(|origin| urls::is_web(origin)) {
         access::require(call, origin, needed).await?;
     }
     Ok(probe)

@@ -9,10 +9,8 @@ use tablane_shared::probe::{EditorState, OperatorState};
 
 use crate::browser::time::Deadline;
 use crate::context::agents;
-use crate::tabs::probe::Probe;
+use crate::tabs::probe::{FRAME_ANSWER_MS, Probe};
 use crate::tabs::{DocumentKey, Tab};
-
-const FRAME_ANSWER_MS: u32 = 2000;
 
 /// In an agent's tab, input from before the probe was the agent's.
 fn has_draft(state: &OperatorState, is_operators_tab: bool) -> bool {

@@ -267,7 +267,7 @@ impl Tab {
             };
             self.wait(Deadline::after(call.navigation_ms.min(WAKES_WITHIN_MS)), is_awake).await?;
         }
-        if info.pending_url.is_some() || info.url.starts_with("http") || self.state().navigation.is_pending() {
+        if info.pending_url.is_some() || urls::is_web(&info.url) || self.state().navigation.is_pending() {
             let has_page = |top: &Top| !urls::is_blank(&top.url);
             let has_ended = |state: &super::TabState| {
                 state.top.as_ref().is_some_and(has_page)

@@ -171,7 +171,7 @@ fn on_navigation(path: &'static str, handle: fn(FrameEvent)) {
         } else if event.frame_id == 0 {
             handle(event);
         } else if let Some(tab) = known(event.tab_id) {
-            if path.ends_with("onCommitted") && event.url.starts_with("http") {
+            if path.ends_with("onCommitted") && urls::is_web(&event.url) {
                 tab.update(|state| state.last_part_came_at = state.last_part_came_at.max(event.time_stamp));
             }
             let is_moved = event.error.clone().is_some_and(|error| requests::error_name(error) == FIREFOX_ABORT);

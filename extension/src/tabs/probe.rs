@@ -23,6 +23,8 @@ use crate::tabs::{self, DocumentKey, Tab};
 
 /// How long a page may take over one command.
 pub const ANSWER_MS: u32 = 10_000;
+/// A frame that takes longer is done without, so that it cannot hold up its page.
+pub const FRAME_ANSWER_MS: u32 = 2000;
 /// On the automation lane the browser puts the probe in by itself, unless the background has restarted since.
 const OWN_ARRIVAL_MS: u32 = 500;
 const REINJECT_AFTER_MS: u32 = 250;

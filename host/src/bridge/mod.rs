@@ -16,6 +16,7 @@ use tablane_shared::calls::Client;
 use tablane_shared::error::ErrorCode;
 use tablane_shared::grants::Grants;
 use tablane_shared::ids::{ClientId, Lane};
+use tablane_shared::urls;
 use tablane_shared::wire::{
     AgentId, Browser, CallId, ExtensionHello, FromAgent, FromExtension, Question, ToAgent, ToExtension, Verdict,
     version_mismatch,
@@ -293,7 +294,7 @@ impl Bridge {
             program.ancestors().find(|folder| folder.extension().is_some_and(|ending| ending == "app"))
         {
             let mut open = tokio::process::Command::new("/usr/bin/open");
-            open.arg("-na").arg(bundle).arg("--args").args(url.starts_with("http").then_some(url)).env_clear();
+            open.arg("-na").arg(bundle).arg("--args").args(urls::is_web(url).then_some(url)).env_clear();
             let _ = open.stdin(Stdio::null()).stdout(Stdio::null()).spawn();
         }
     }

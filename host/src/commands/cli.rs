@@ -41,7 +41,7 @@ enum Command {
     },
     /// Write the extension and register the host with your browsers
     Install(install::Options),
-    /// Undo install. Grants, compositions, downloads and the log stay
+    /// Undo install. Grants, compositions, profiles, downloads and the log stay
     Uninstall(install::Options),
     /// Let agents read a site in your browser
     Allow {

@@ -55,7 +55,7 @@ impl Render for Matches {
 
 pub fn tools(deferred: &[&str]) -> [Tool; 2] {
     let description =
-        format!("Get the schemas of deferred tools: {}", arguments::listed(deferred.iter().map(ToString::to_string)));
+        format!("Get the schemas of deferred tools: {}.", arguments::listed(deferred.iter().map(ToString::to_string)));
     let input = json!({ "type": "object", "properties": { "name": { "type": "string" }, "arguments": { "type": "object" } }, "required": ["name"] });
     let offer = if deferred.is_empty() { Offer::Unlisted } else { Offer::Listed };
     [

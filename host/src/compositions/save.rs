@@ -13,7 +13,7 @@ use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
 use tablane_shared::ids::{Lane, TabId};
 use tablane_shared::json::to_data;
 use tablane_shared::script::{Command, Line, Params, Printer};
-use tablane_shared::secrets::{MASK, is_card_number, names_a_secret};
+use tablane_shared::secrets::{MASK, is_card_number, spells_a_secret};
 use tablane_shared::target::Target;
 use tablane_shared::text::markers::escape_line;
 use tablane_shared::urls;
@@ -220,7 +220,7 @@ impl Draft {
                 if matches!(
                     act,
                     Act::Click { at: Place::OnScreenshot { .. }, .. }
-                        | Act::Hover(Place::OnScreenshot { .. })
+                        | Act::Hover(Place::OnScreenshot { .. }, _)
                         | Act::Drag { to: Place::OnScreenshot { .. }, .. }
                         | Act::Drag { from: Place::OnScreenshot { .. }, .. }
                 ) {
@@ -265,11 +265,8 @@ impl Draft {
     }
 
     fn toml(&self, input: &SaveInput, lane: Option<Lane>, script: &str) -> ToolResult<String> {
-        let is_secret = |name: &String| {
-            self.secrets.contains(name)
-                || names_a_secret(&name.replace(['_', '-'], " "))
-                || is_card_number(&self.params[name])
-        };
+        let is_secret =
+            |name: &String| self.secrets.contains(name) || spells_a_secret(name) || is_card_number(&self.params[name]);
         let param = |(name, value): (&String, &String)| json!({ "name": name, "type": "string", "default": (!is_secret(name)).then_some(value) });
         let params: Vec<Value> = self.params.iter().map(param).collect();
         let composition = json!({

@@ -17,6 +17,9 @@ Generated from the tool registry: run `UPDATE_DOCS=1 cargo test` to rewrite it.
 
 A model gets each result as compact text. The result fields below are the data behind that text, which `--json` prints
 and composition pointers address. [Reading](reading.md), [acting](acting.md) and [errors](errors.md) say more.
+
+The `Browser…` and `keeper_…` tools are on by default; the others belong to [toolsets](toolsets.md) that `--tools` turns
+on. Over MCP, a reply in text has at most 18,000 tokens whatever `maxTokens` says, as clients refuse longer ones.
 ";
 
 fn registry() -> Registry {
@@ -54,12 +57,15 @@ fn table(page: &mut String, heading: &str, schema: &Value, mark_required: bool) 
     }
 }
 
-fn section(page: &mut String, tool: &Tool) {
+fn section(page: &mut String, tool: &Tool, earlier: &[Tool]) {
     let traits = [(tool.only_reads, " It only reads."), (tool.offer == Offer::Deferred, " It is deferred.")];
     let traits: String = traits.iter().filter(|(holds, _)| *holds).map(|(_, words)| *words).collect();
     writeln!(page, "\n## {}\n\n{}{traits}", tool.name, tool.description).unwrap();
     table(page, "Argument", &tool.input, true);
     let mut result = (tool.output)();
+    if let Some(alike) = earlier.iter().find(|other| (other.output)() == result) {
+        return writeln!(page, "\nIts result is like that of {}.", alike.name).unwrap();
+    }
     // A result that holds a read's fields has only its own listed.
     let read = schema::of_result::<ReadResult>();
     if let Some(fields) =
@@ -75,7 +81,8 @@ fn section(page: &mut String, tool: &Tool) {
 fn the_manual_is_current() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/tools.md");
     let mut page = INTRODUCTION.to_owned();
-    registry().all().iter().for_each(|tool| section(&mut page, tool));
+    let registry = registry();
+    registry.all().iter().enumerate().for_each(|(at, tool)| section(&mut page, tool, &registry.all()[..at]));
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(path, &page).unwrap();
     }

@@ -20,7 +20,7 @@ pub enum Act<N = NodeId> {
         at: Place<N>,
         click: Click,
     },
-    Hover(Place<N>),
+    Hover(Place<N>, Vec<Modifier>),
     Fill {
         node: N,
         text: String,
@@ -158,7 +158,7 @@ impl Act {
                     modifiers: step.modifiers.clone(),
                 },
             },
-            Action::Hover => Self::Hover(place(step.node_id, "nodeId")?),
+            Action::Hover => Self::Hover(place(step.node_id, "nodeId")?, step.modifiers.clone()),
             Action::Fill => Self::Fill { node: node()?, text: value()?.replace("\r\n", "\n"), submit: step.submit },
             Action::Select => Self::Select { node: node()?, option: value()? },
             Action::Check => Self::Check { node: node()?, on: step.value.as_deref().map_or(Ok(true), on_or_off)? },
@@ -201,7 +201,7 @@ impl<N: Clone> Act<N> {
         match self {
             Self::FollowLink(node) => Act::FollowLink(rename(node)),
             Self::Click { at, click } => Act::Click { at: at.map(rename), click },
-            Self::Hover(at) => Act::Hover(at.map(rename)),
+            Self::Hover(at, modifiers) => Act::Hover(at.map(rename), modifiers),
             Self::Fill { node, text, submit } => Act::Fill { node: rename(node), text, submit },
             Self::Select { node, option } => Act::Select { node: rename(node), option },
             Self::Check { node, on } => Act::Check { node: rename(node), on },
@@ -258,7 +258,7 @@ impl<N: Clone> Act<N> {
         match self {
             Self::FollowLink(_) => "follow_link",
             Self::Click { .. } => "click",
-            Self::Hover(_) => "hover",
+            Self::Hover(..) => "hover",
             Self::Fill { .. } => "fill",
             Self::Select { .. } | Self::Set { chooses: true, .. } => "select",
             Self::Check { .. } => "check",

@@ -15,13 +15,13 @@ use crate::reader::views::barriers::Barrier;
 #[serde(rename_all = "snake_case")]
 pub enum PageKind {
     Product,
-    /// Many things that each lead to a page: products, stories, repositories.
+    // Many things that each lead to a page: products, stories, repositories.
     Listing,
     SearchResults,
     Article,
     Forum,
     Documentation,
-    /// It presents a company or a service.
+    // It presents a company or a service.
     Landing,
     Login,
     Form,

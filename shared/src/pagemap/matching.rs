@@ -1,5 +1,6 @@
 //! Picks the product that best fits what the agent is looking for.
 
+use crate::text::words::runs_of_letters;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -39,7 +40,7 @@ impl Verdict {
 
 pub fn words(text: &str) -> Vec<String> {
     let plain = |word: &str| word.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or(word).to_owned();
-    text.to_lowercase().split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(plain).collect()
+    runs_of_letters(&text.to_lowercase()).map(plain).collect()
 }
 
 /// Scripts without spaces have no word edges to match on.

@@ -26,6 +26,7 @@ use crate::reader::views::barriers::{self, Barrier};
 use crate::text::markers::escape_line;
 use crate::text::tokens::estimate_tokens;
 use crate::text::words::shortened;
+use crate::urls;
 
 const MOST_IMAGES: usize = 4;
 const LEAST_IMAGE_SIDE: f32 = 80.0;
@@ -121,7 +122,7 @@ impl<'a> Survey<'a> {
         };
         let picture = |node| Picture {
             alt: shortened(names::accessible_name(page, node), 100),
-            url: dom.source(node).filter(|url| url.starts_with("http")),
+            url: dom.source(node).filter(|url| urls::is_web(url)),
         };
         let mut nodes: Vec<Index> = dom.all().filter(is_content).collect();
         nodes.sort_by_key(|&node| self.zones[node]);

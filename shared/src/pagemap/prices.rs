@@ -72,7 +72,7 @@ pub fn find(page: &Page) -> Vec<Sighting> {
             node,
             written: text[sum.span.clone()].replace('\n', ""),
             meaning,
-            font_size: font_size(page, number),
+            font_size: page.dom.font_size(number),
             is_labelled: around()
                 .any(|up| dom.hinted(up, &["price", "amount", "money"]) || dom.is(up, Key::Itemprop, "price")),
             stands_alone: words_beside < CONTEXT_BYTES,
@@ -93,10 +93,6 @@ fn is_qualified(after: &str) -> bool {
     let ends_a_word = |rest: &str| !rest.starts_with(char::is_alphabetic);
     AFTER_OTHER.iter().any(|phrase| after.strip_prefix(phrase).is_some_and(ends_a_word))
         || mentions(&after[..after.floor_char_boundary(9)], UNIT_PRICES)
-}
-
-fn font_size(page: &Page, text: Index) -> f32 {
-    page.dom.numbers(page.dom.parent(text), Key::FontSize).map_or(16.0, |[size]| size)
 }
 
 /// The page's visible text with a line for each block, and where each text node starts in it.

@@ -44,6 +44,8 @@ pub struct Skipping {
     pub characters: usize,
     /// If there are any, so is each row whose text in lower case holds them all.
     pub words: Vec<String>,
+    /// The most characters that the markup of the rows that lack a word may have. Further rows are reported.
+    pub most_markup: usize,
     /// A selector. A list in which it finds something is reported whole.
     pub unless_holding: String,
 }

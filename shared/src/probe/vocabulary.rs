@@ -41,7 +41,7 @@ named_enum! {
         Embed "embed" Fieldset "fieldset" Figcaption "figcaption" Figure "figure" Footer "footer" Form "form"
         Frame "frame" H1 "h1" H2 "h2" H3 "h3" H4 "h4" H5 "h5" H6 "h6" Header "header" Hgroup "hgroup" Hr "hr"
         Html "html" Iframe "iframe" Img "img" Input "input" Ins "ins" Label "label" Legend "legend" Li "li"
-        Main "main" Mark "mark" Math "math" Menu "menu" Meta "meta" Meter "meter" Nav "nav" Object "object" Ol "ol"
+        Main "main" Mark "mark" Math "math" Menu "menu" Meter "meter" Nav "nav" Object "object" Ol "ol"
         Optgroup "optgroup" Option "option" Output "output" P "p" Pre "pre" Progress "progress" S "s" Image "image"
         Script "script" Search "search" Section "section" Select "select" Span "span" Strong "strong" Sub "sub"
         Summary "summary" Sup "sup" Svg "svg" Table "table" Tbody "tbody" Td "td" Textarea "textarea" Tfoot "tfoot"

@@ -168,10 +168,7 @@ impl Reader {
         let shown = snapshot.traces_of_choice(list, "").map(|traces| traces.words);
         let marked = options.iter().filter(|&&option| dom.is(option, Key::AriaSelected, "true")).count();
         let offer = |(node, id): (Index, NodeId)| {
-            let (state, texts) = (
-                state::of(page, node),
-                dom.subtree(node).filter(|&text| !dom.is_element(text) && page.totals[text].text > 0),
-            );
+            let (state, texts) = (state::of(page, node), dom.subtree(node).filter(|&text| page.is_shown_text(text)));
             let is_ticked_inside =
                 page.controls(node).any(|inner| page.roles[inner].is_checkable() && state::is_checked(page, inner));
             let label = snapshot.name(node).into_owned();

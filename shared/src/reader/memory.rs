@@ -364,8 +364,7 @@ impl Reader {
         let style = if view == View::Text { Style::Article { urls: false } } else { Style::Scene };
         for (part, _) in parts.iter().take(MAX_PARTS) {
             // A part of a line is written as a line, and a run of sections as the tree has it.
-            let tops =
-                std::iter::successors(Some(part.start), |&node| Some(dom.end(node)).filter(|next| *next < part.end));
+            let tops = dom.tops(part.clone());
             for written in tops.map(|top| writer::write(snapshot, top, style)) {
                 for line in written.lines.iter().filter(|line| line.node < part.end) {
                     out.push_copy(&written, line.span);

@@ -7,7 +7,7 @@ use super::{Command, Fault, Line, MOST_SCRIPT_BYTES, MOST_SCRIPT_STEPS, Reading,
 use crate::calls::action::{Act, Click, Place, scroll_of};
 use crate::calls::{Button, Direction, History, LONGEST_WAIT_MS, Plea, Until};
 use crate::ids::NodeId;
-use crate::keys::{Chord, modifier_named};
+use crate::keys::{Chord, Modifier, modifier_named};
 use crate::reader::is_role;
 use crate::target::{Target, What, check_selector};
 
@@ -250,7 +250,7 @@ impl Words {
 
     fn act(&mut self, verb: &str) -> Parsed<Act<Target>> {
         Ok(match verb {
-            "hover" => Act::Hover(self.place()?),
+            "hover" => Act::Hover(self.place()?, self.modifiers()),
             "fill" => {
                 let (node, text) = (self.target()?, (self.take("with"), self.text("the text")?).1);
                 let node = self.narrowed_late(node)?;
@@ -284,13 +284,14 @@ impl Words {
             _ => {
                 let (button, count) =
                     (if verb == "rightclick" { Button::Right } else { Button::Left }, 1 + u8::from(verb == "dblclick"));
-                let at = self.place()?;
-                let modifiers = std::iter::from_fn(|| {
-                    self.bare(|word| word.split('+').map(modifier_named).collect::<Option<Vec<_>>>())
-                });
-                Act::Click { at, click: Click { button, count, modifiers: modifiers.flatten().collect() } }
+                Act::Click { at: self.place()?, click: Click { button, count, modifiers: self.modifiers() } }
             }
         })
+    }
+
+    fn modifiers(&mut self) -> Vec<Modifier> {
+        let next = || self.bare(|word| word.split('+').map(modifier_named).collect::<Option<Vec<_>>>());
+        std::iter::from_fn(next).flatten().collect()
     }
 
     fn keys(&mut self) -> Parsed<Vec<Command>> {

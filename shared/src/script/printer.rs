@@ -78,15 +78,9 @@ impl Printer {
                     (Button::Right, 1) => "rightclick",
                     _ => return None,
                 };
-                (
-                    verb,
-                    [self.place(at)]
-                        .into_iter()
-                        .chain(click.modifiers.iter().map(|held| format!("{held:?}")))
-                        .collect(),
-                )
+                (verb, self.pointing(at, &click.modifiers))
             }
-            Act::Hover(at) => ("hover", vec![self.place(at)]),
+            Act::Hover(at, modifiers) => ("hover", self.pointing(at, modifiers)),
             Act::Fill { node, text, submit } => {
                 ("fill", vec![self.target(node), self.quote(text), word_if(*submit, "submit")])
             }
@@ -126,6 +120,10 @@ impl Printer {
             Act::ActivateTab | Act::Resize { .. } | Act::Eval(_) => return None,
         };
         Some([verb.to_owned()].into_iter().chain(rest).collect())
+    }
+
+    fn pointing(&self, at: &Place<Target>, modifiers: &[Modifier]) -> Vec<String> {
+        [self.place(at)].into_iter().chain(modifiers.iter().map(|held| format!("{held:?}"))).collect()
     }
 
     fn place(&self, place: &Place<Target>) -> String {

@@ -4,7 +4,7 @@ mod strike;
 mod words;
 
 pub use self::strike::{Held, MASK, Secret, Thoroughness, strike, strike_data};
-pub use self::words::{names_a_card, names_a_secret, says_only_code};
+pub use self::words::{names_a_card, names_a_secret, says_only_code, spells_a_secret};
 
 /// Digits of a card's length, from an issuer's range, that pass the Luhn check.
 pub fn is_card_number(value: &str) -> bool {

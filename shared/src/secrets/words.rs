@@ -1,5 +1,6 @@
 //! The words by which forms ask for a secret. They only ever make a field secret, and are one sign among several.
 
+use crate::text::words::runs_of_letters;
 use std::sync::LazyLock;
 
 use crate::text::fold::{fold, holds_words};
@@ -95,11 +96,16 @@ pub fn names_a_secret(name: &str) -> bool {
     name == "pass" || SECRETS.occur_in(&name) || is_card(&name) || (CODES.occur_in(&name) && GUARDING.occur_in(&name))
 }
 
+/// The same for a selector or a parameter's name, whose words any sign may part.
+pub fn spells_a_secret(code: &str) -> bool {
+    names_a_secret(&code.replace(|c: char| !c.is_alphanumeric(), " "))
+}
+
 /// "Code" with next to nothing else, which a value of the right shape makes a secret one.
 pub fn says_only_code(name: &str) -> bool {
     let name = plain(name);
     let is_code = |word: &str| CODES.0.iter().any(|(stem, _)| word == stem);
-    let words: Vec<&str> = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let words: Vec<&str> = runs_of_letters(&name).collect();
     match words[..] {
         [word] | ["enter" | "your", word] | ["enter", "the" | "your", word] => is_code(word),
         _ => false,

@@ -38,6 +38,16 @@ pub fn fold(text: &str) -> String {
     text.nfkd().default_case_fold().nfd().filter(stays).map(plain).nfc().collect()
 }
 
+/// Whether a folded text holds each word of a folded query, if only within another.
+pub fn holds_each(text: &str, query: &str) -> bool {
+    query.split_whitespace().all(|word| text.contains(word))
+}
+
+/// Folded, and with only its letters and digits.
+pub fn letters_of(text: &str) -> String {
+    fold(text).replace(|c: char| !c.is_alphanumeric(), "")
+}
+
 /// Scripts that are written without spaces have no word edges to look for.
 pub fn is_word_character(c: char) -> bool {
     c.is_alphanumeric() && c < '\u{2e80}' && !('\u{e00}'..='\u{eff}').contains(&c)

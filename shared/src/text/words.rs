@@ -126,3 +126,18 @@ pub fn identifier_words(mut rest: &str) -> impl Iterator<Item = &str> {
         Some(word)
     })
 }
+
+/// With one space between its words, and none around them. Unlike [`collapsed`], it drops no other character.
+pub fn single_spaced(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Digits count as letters.
+pub fn runs_of_letters(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|run| !run.is_empty())
+}
+
+/// Whether a word is in a list, in any case.
+pub fn is_among(list: &[&str], word: &str) -> bool {
+    list.iter().any(|entry| entry.eq_ignore_ascii_case(word))
+}

@@ -5,7 +5,7 @@ use tablane_shared::calls::{Manner, Planned};
 use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
 use tablane_shared::grants::Access;
 use tablane_shared::reader::{Barrier, Resolution, Selected};
-use tablane_shared::secrets::names_a_secret;
+use tablane_shared::secrets::spells_a_secret;
 use tablane_shared::target::{Purpose, Target, What};
 
 use super::Stage;
@@ -73,7 +73,7 @@ fn is_filled_by(stage: &Stage<'_>, steps: &[Planned]) -> bool {
     let mut is_secret = |target: &Target| match reader.resolve(&page, target, Purpose::Fill, &Selected::default()) {
         Resolution::One(found) => page.is_for_signing_in(found.id),
         _ => {
-            matches!(&target.what, What::Css(selector) if names_a_secret(&selector.replace(|c: char| !c.is_alphanumeric(), " ")))
+            matches!(&target.what, What::Css(selector) if spells_a_secret(selector))
         }
     };
     let fields =

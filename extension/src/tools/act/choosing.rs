@@ -9,6 +9,7 @@ use tablane_shared::probe::Handle;
 use tablane_shared::probe::commands::{ChooseOptions, DropFocus, ReadLink, ScrollPane};
 use tablane_shared::reader::{FrameKey, Offer, Readiness, Snapshot, readiness};
 use tablane_shared::text::fold::fold;
+use tablane_shared::urls;
 use tablane_shared::values::{self, Choice, NoChoice};
 
 use super::expectation::{Chosen, Expectation, Wanted, rejected};
@@ -43,7 +44,7 @@ pub async fn select(stage: &Stage<'_>, node: NodeId, wanted: &str, watch: &Watch
                 .probe
                 .call(ReadLink { handle: subject.handle })
                 .await?
-                .is_some_and(|link| !link.href.contains('#') && link.href.starts_with("http"));
+                .is_some_and(|link| !link.href.contains('#') && urls::is_web(&link.href));
             let commits = is_link || (info.sends_form && !info.has_popup);
             if commits || info.checked.is_some() || ["heading", "image", "slider", "file"].contains(&&*info.role) {
                 return Err(wrong_kind("That element is not a list of options. Use click."));

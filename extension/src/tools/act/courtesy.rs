@@ -10,6 +10,7 @@ use tablane_shared::probe::HeldKeys;
 use tablane_shared::probe::commands::{ReadBlob, ReleaseWindows};
 use tablane_shared::reader::NodeInfo;
 use tablane_shared::text::words::shortened;
+use tablane_shared::urls;
 
 use super::Stage;
 use crate::browser;
@@ -60,7 +61,7 @@ pub fn in_plain_words(stage: &Stage<'_>, act: &Act) -> Option<String> {
     let verb = match act {
         Act::Click { .. } => "clicked",
         Act::FollowLink(_) => "followed",
-        Act::Hover(_) => "pointed at",
+        Act::Hover(..) => "pointed at",
         Act::Fill { .. } | Act::Set { chooses: false, .. } => "filled in",
         Act::Type { .. } => "typed into",
         Act::Select { .. } | Act::Set { .. } => "chose from",
@@ -113,7 +114,7 @@ pub async fn save_quietly(probe: &Probe, (url, name): (String, String)) -> ToolR
     let too_large =
         || ErrorCode::TooLarge.because("The page's file is too large to save without disturbing the operator.");
     let download = downloads::save(&content.ok_or_else(too_large)?, &name).await;
-    Ok(download.map(|download| match url.starts_with("http") {
+    Ok(download.map(|download| match urls::is_web(&url) {
         true => download,
         false => Download { url: access::tellable(&url), withheld: None, ..download },
     }))

@@ -6,13 +6,14 @@ use tablane_shared::grants::Access;
 use tablane_shared::ids::NodeId;
 use tablane_shared::keys::Modifier;
 use tablane_shared::probe::commands::{FindWords, NextFrame, ReadSelection, ScrollIntoView};
+use tablane_shared::text::words::single_spaced;
 
 use super::aim::{self, Spot};
 use super::stage::Sent;
 use super::{Stage, guard, pointer, subject};
 
 pub async fn highlight(stage: &Stage<'_>, node: NodeId, words: &str, occurrence: usize) -> ToolResult<Sent> {
-    let words = words.split_whitespace().collect::<Vec<_>>().join(" ");
+    let words = single_spaced(words);
     let found = subject::on_node(stage, node, Access::Act, async |subject, info| {
         let (probe, claim, selects) = (&subject.frame.probe, || subject.claim.clone(), info.drawn_editor.is_none());
         if selects {

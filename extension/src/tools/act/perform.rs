@@ -177,7 +177,7 @@ async fn perform(
         }
         Act::Pause(ms) => return targets::pause(stage, *ms).await.map(|()| Receipt::of_nothing()),
         Act::Click { at, click } => pointer::click(stage, *at, click).await,
-        Act::Hover(at) => pointer::hover(stage, *at).await,
+        Act::Hover(at, modifiers) => pointer::hover(stage, *at, modifiers).await,
         Act::Drag { from, to } => drag::drag(stage, *from, *to).await,
         Act::Fill { node, text, .. } => widgets::fill(stage, *node, text).await,
         Act::Select { node, option } => choosing::select(stage, *node, option, &watch).await,

@@ -120,9 +120,11 @@ async fn enter_frame(stage: &Stage<'_>, subject: &Subject, approach: Mouse<'_>) 
     Ok(())
 }
 
-pub async fn hover(stage: &Stage<'_>, at: Place) -> ToolResult<Sent> {
+pub async fn hover(stage: &Stage<'_>, at: Place, modifiers: &[Modifier]) -> ToolResult<Sent> {
     at_place(stage, at, false, async |subject, spot| {
-        let moved = async { play(stage, subject, &[Mouse::moving_to(spot, &Click::PLAIN)]).await.map(Some) };
+        let moved = async {
+            play(stage, subject, &[Mouse { modifiers, ..Mouse::moving_to(spot, &Click::PLAIN) }]).await.map(Some)
+        };
         stage.send(moved, ()).await.map(|_| Some(guard::sent_to(stage, subject)))
     })
     .await

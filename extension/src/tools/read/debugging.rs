@@ -6,6 +6,7 @@ use tablane_shared::grants::Access;
 use tablane_shared::probe::commands::{Inspect, ReadMarkup, ReadResponse};
 use tablane_shared::reader::{MAIN_STYLES, ReadOptions};
 use tablane_shared::target::Purpose;
+use tablane_shared::text::fold::{fold, holds_each};
 use tablane_shared::text::markers::escape_line;
 use tablane_shared::traffic::{body_without_credentials, header_without_credentials};
 use tablane_shared::urls;
@@ -34,10 +35,10 @@ const ROUTINE_HEADERS: &[&str] = &[
 
 /// `which` is a request's number, or a part of its URL.
 pub async fn request(call: &Call, tab: &Tab, look: &Look, which: &str) -> ToolResult<(NetworkRequest, Lines)> {
-    let (all, which) = (tellable_requests(tab, 0), which.trim().to_lowercase());
+    let (all, which) = (tellable_requests(tab, 0), fold(which.trim()));
     let is_meant = |request: &&NetworkRequest| match which.parse::<u32>() {
         Ok(number) => request.number == number,
-        Err(_) => which.split_whitespace().all(|word| request_line(request).to_lowercase().contains(word)),
+        Err(_) => holds_each(&fold(&request_line(request)), &which),
     };
     let missing = || ErrorCode::InvalidArguments.because("This page has made no such request. `network` lists them.");
     let (count, request) = (all.iter().filter(is_meant).count(), all.iter().rfind(is_meant).ok_or_else(missing)?);

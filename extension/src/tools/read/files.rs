@@ -129,7 +129,7 @@ pub async fn download(call: &Call, look: &Look, spec: &ReadSpec, options: &ReadO
             }
         }
         (None, Some(url)) => {
-            let whole = Url::parse(&look.top.url).and_then(|base| base.join(url)).map_or(url.clone(), String::from);
+            let whole = urls::resolved(Url::parse(&look.top.url).ok().as_ref(), url);
             (None, urls::openable(&whole)?.into())
         }
         (None, None) => (None, look.top.url.clone()),

@@ -9,7 +9,7 @@ use tablane_shared::grants::Access;
 use tablane_shared::probe::ConsoleLog;
 use tablane_shared::probe::commands::ReadConsole;
 use tablane_shared::reader::Content;
-use tablane_shared::text::fold::fold;
+use tablane_shared::text::fold::{fold, holds_each};
 use tablane_shared::text::markers::escape_line;
 use tablane_shared::text::tokens::{clip_to_tokens, estimate_tokens};
 use tablane_shared::urls;
@@ -19,9 +19,8 @@ use crate::context::call::Call;
 use crate::context::{access, connection, secrets};
 use crate::page::look::Look;
 use crate::tabs::Tab;
-use crate::tabs::probe::Probe;
+use crate::tabs::probe::{FRAME_ANSWER_MS, Probe};
 
-const FRAME_ANSWER_MS: u32 = 2000;
 const CURSOR_PREFIX: &str = "log";
 /// For the cursor, and for the line on dropped entries.
 const NOTES_TOKENS: usize = 45;
@@ -128,7 +127,7 @@ fn page<T>(
     for (position, entry) in (dropped..).zip(entries).filter(|(position, _)| *position >= start) {
         let Some(line) = line_of(&entry) else { continue };
         let lower = fold(&line);
-        if !query.split_whitespace().all(|word| lower.contains(word)) {
+        if !holds_each(&lower, &query) {
             continue;
         }
         let line = clip_to_tokens(&escape_line(&line), room).into_owned();

@@ -91,7 +91,7 @@ pub async fn add(
         None => Rect { x: 0.0, y: 0.0, width: viewport.width, height: viewport.height },
     };
     if whole.is_some_and(|whole| whole.height > area.height) {
-        let next = area.y + area.height + viewport.scroll_y;
+        let next = area.bottom() + viewport.scroll_y;
         (result.content.truncated, result.content.cursor) = (true, Some(format!("{CURSOR_PREFIX}{next:.0}")));
     }
     let scale = scale_for(area.width, area.height);
@@ -147,12 +147,7 @@ fn area_of(look: &Look, snapshot: &Snapshot, spec: &ReadSpec) -> ToolResult<Opti
         as f32
         + page.y;
     let (left, top) = (area.x.max(page.x), area.y.max(top));
-    area = Rect {
-        x: left,
-        y: top,
-        width: (area.x + area.width - left).ceil(),
-        height: (area.y + area.height - top).ceil(),
-    };
+    area = Rect { x: left, y: top, width: (area.right() - left).ceil(), height: (area.bottom() - top).ceil() };
     if area.width < 1.0 || area.height < 1.0 {
         return Err(if spec.cursor.is_some() {
             not_ours()

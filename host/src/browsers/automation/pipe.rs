@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
+use tablane_shared::urls;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::process::Command;
 
@@ -60,7 +61,7 @@ impl Pipe {
 
     /// Runs a script in an empty page of an origin, without asking its server for one.
     pub async fn run_at(&mut self, origin: &str, script: &str) -> Result<()> {
-        ensure!(origin.starts_with("http"), "it is no web origin");
+        ensure!(urls::is_web(origin), "it is no web origin");
         let target = self.call("Target.createTarget", json!({ "url": "about:blank" })).await?;
         let attached =
             self.call("Target.attachToTarget", json!({ "targetId": target["targetId"], "flatten": true })).await?;

@@ -17,7 +17,7 @@ use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
 use tablane_shared::ids::{DocumentId, TabId};
 use tablane_shared::probe::DialogKind;
 use tablane_shared::script::{self, Command, Line, Params, Reading};
-use tablane_shared::secrets::names_a_secret;
+use tablane_shared::secrets::spells_a_secret;
 use tablane_shared::target::{Purpose, Target, What};
 use tablane_shared::urls;
 
@@ -310,7 +310,7 @@ impl Run<'_> {
             return Ok(url.to_owned());
         }
         let page = self.context.browsers.page(self.route, self.tab()?).await?;
-        Ok(url::Url::parse(&page.url).and_then(|base| base.join(url)).map_or(url.to_owned(), String::from))
+        Ok(urls::resolved(url::Url::parse(&page.url).ok().as_ref(), url))
     }
 
     async fn goto(&mut self, input: GotoInput) -> ToolResult<()> {
@@ -420,6 +420,7 @@ impl Run<'_> {
 
 /// By the name of its field.
 pub fn fills_a_secret(act: &Act<Target>) -> bool {
-    let is_named_so = |target: &Target| matches!(&target.what, What::Words(words) | What::Css(words) if names_a_secret(&words.replace(|c: char| !c.is_alphanumeric(), " ")));
+    let is_named_so =
+        |target: &Target| matches!(&target.what, What::Words(words) | What::Css(words) if spells_a_secret(words));
     act.purpose() == Purpose::Fill && act.nodes().iter().any(is_named_so)
 }

@@ -192,7 +192,9 @@ pub async fn batch_get_page_map(
             while let Some((index, url)) = taken {
                 let entry = entry(&context, &mut tab, url).await;
                 taken = next();
-                if let Some(tab) = tab.take_if(|_| taken.is_none() || entry.error.is_some()) {
+                // A move to another fragment would not load the page afresh.
+                let goes_on = entry.error.is_none() && taken.as_ref().is_some_and(|(_, url)| !url.contains('#'));
+                if let Some(tab) = tab.take_if(|_| !goes_on) {
                     let _ = context.close(tab).await;
                 }
                 let _ = done.send((index, entry));

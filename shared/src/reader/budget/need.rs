@@ -4,7 +4,6 @@ use crate::probe::Skipping;
 use crate::probe::vocabulary::Key;
 use crate::reader::snapshot::Snapshot;
 use crate::reader::tree::dom::ROOT;
-use crate::reader::views::search::Query;
 
 /// Few lists have more letters than this in a token, spaces aside.
 const CHARACTERS_PER_TOKEN: usize = 4;
@@ -32,7 +31,15 @@ impl Need<'_> {
                 (0, words, format!("{FAR_REACHING}, {SHARED_WORDS}"))
             }
         };
-        Skipping { least_rows: 200, first_rows: 30, last_rows: 5, characters, words, unless_holding }
+        Skipping {
+            least_rows: 200,
+            first_rows: 30,
+            last_rows: 5,
+            characters,
+            words,
+            most_markup: 8_000_000,
+            unless_holding,
+        }
     }
 
     /// Whether a look will do that has skipped rows with this markup.
@@ -41,11 +48,8 @@ impl Need<'_> {
             // The rows may have added to a counter that is shown after them.
             _ if snapshot.page.dom.has(ROOT + 1, Key::Counts) => false,
             Self::Opening(budget) => snapshot.opens_whole(budget),
-            Self::Matches(words) => {
-                let query = Query::new(words);
-                // Without a full match, the lines that hold some of the words are the answer.
-                snapshot.holds_query(words)
-                    && !skipped.iter().any(|markup| has_custom_element(markup) || query.may_match(markup))
+            Self::Matches(query) => {
+                !skipped.iter().any(|markup| has_custom_element(markup)) && snapshot.outranks(query, skipped)
             }
         }
     }

@@ -9,7 +9,7 @@ use super::phrases::{Kind, Phrase, lasting_texts};
 use super::ticking;
 use crate::reader::semantics::records::hash_of;
 use crate::reader::tree::facts::Address;
-use crate::text::fold::{fold, holds_words};
+use crate::text::fold::{holds_words, letters_of};
 use crate::text::money;
 use crate::text::words::{numbers_as_written, without_numbers};
 use crate::values;
@@ -285,9 +285,8 @@ fn judge_lead_up(loss: &Loss, case: &Circumstances) -> Drift {
 
 /// A preview or a slug repeats what was typed.
 fn echoes_a_value(loss: &Loss, case: &Circumstances) -> bool {
-    let letters = |text: &str| fold(text).replace(|c: char| !c.is_alphanumeric(), "");
     let (Some((_, shown)), false) = (loss.heir, loss.is_numeric()) else { return false };
-    let values = case.deeds.iter().filter_map(|deed| deed.value.as_deref()).map(letters);
+    let values = case.deeds.iter().filter_map(|deed| deed.value.as_deref()).map(letters_of);
     loss.phrase.kind == Kind::Value
-        && values.filter(|value| value.len() > 1).any(|value| letters(shown).contains(&value))
+        && values.filter(|value| value.len() > 1).any(|value| letters_of(shown).contains(&value))
 }

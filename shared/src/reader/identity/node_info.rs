@@ -46,7 +46,7 @@ impl Structure {
         let surfaces = [node].into_iter().chain(page.labels.get(&node).into_iter().flatten().copied());
         let inner =
             surfaces.flat_map(|surface| page.controls(surface).filter(move |&inner| inner != surface && inner != node));
-        let around = || [node].into_iter().chain(dom.ancestors(node));
+        let around = || dom.lineage(node);
         let keyboard = page.drawn_editors.get(&node).map(|editor| dom.nodes[editor.keyboard].handle);
         NodeInfo {
             drawn_editor: around().find(|up| page.drawn_editors.contains_key(up)).and_then(|editor| self.id(editor)),

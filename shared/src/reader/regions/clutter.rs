@@ -5,6 +5,7 @@ use crate::reader::semantics::page::Page;
 use crate::reader::semantics::roles::Role;
 use crate::reader::tree::dom::Index;
 use crate::text::words::identifier_words;
+use crate::text::words::is_among;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ClassClue {
@@ -53,7 +54,6 @@ fn hint_of(word: &str) -> Option<ClassClue> {
 }
 
 fn hint_of_class(class: &str) -> Option<ClassClue> {
-    let is_among = |list: &[&str], word: &str| list.iter().any(|entry| entry.eq_ignore_ascii_case(word));
     // Utility classes such as `top-[var(--nav-height)]` only mention other things, and hashes spell words by chance.
     let is_hash =
         class.bytes().filter(u8::is_ascii_digit).count() > 2 && identifier_words(class).any(|word| word == "ad");

@@ -6,7 +6,7 @@ use crate::reader::semantics::page::Page;
 use crate::reader::semantics::records::Records;
 use crate::reader::semantics::roles::Role;
 use crate::reader::tree::dom::{Display, Index, ROOT};
-use crate::text::fold::fold;
+use crate::text::fold::letters_of;
 
 /// A hint is believed only of a block with less than this share of the page's prose.
 const MAX_CLUTTER_SHARE: f32 = 0.6;
@@ -62,10 +62,10 @@ pub fn find(page: &Page, records: &Records) -> MainContent {
     let gains = finder.gains(&standings);
     let root = finder.root(&gains);
     let holds_listing = |&node: &Index| listing.is_none_or(|list| page.dom.contains(node, list));
-    let root = std::iter::once(root).chain(page.dom.ancestors(root)).find(holds_listing).unwrap_or(root);
+    let root = page.dom.lineage(root).find(holds_listing).unwrap_or(root);
     // The rows of a table are nothing without its head.
     let in_table = |&node: &Index| is_part_of_table(page, node) && !page.roles[node].is_cell();
-    let root = std::iter::once(root).chain(page.dom.ancestors(root)).find(|node| !in_table(node)).unwrap_or(root);
+    let root = page.dom.lineage(root).find(|node| !in_table(node)).unwrap_or(root);
     let root = page.dom.subtree(root).take(3).find(|&node| page.dom.tag(node) == Tag::Body).unwrap_or(root);
     finder.trim_before_title(root, &mut standings);
     MainContent { root, title: finder.title, standings }
@@ -238,8 +238,7 @@ fn is_anchored_section(page: &Page, node: Index) -> bool {
     let dom = &page.dom;
     let Some(id) = dom.fact(node, Key::Id) else { return false };
     let heading = dom.child_elements(node).take(2).find(|&child| page.roles[child] == Role::Heading);
-    let letters = |text: &str| fold(text).replace(|c: char| !c.is_alphanumeric(), "");
-    heading.is_some_and(|heading| letters(&page.visible_text(heading, 80)) == letters(id))
+    heading.is_some_and(|heading| letters_of(&page.visible_text(heading, 80)) == letters_of(id))
         && !leads_elsewhere(page, node)
 }
 

@@ -18,13 +18,8 @@ pub fn find(page: &Page) -> Vec<Index> {
             dom.references(opener, Key::AriaControls).any(|list| list == node) || (is_beside && node > opener)
         };
         let is_marked = matches!(page.roles[node], Role::Menu | Role::Listbox | Role::Dialog | Role::AlertDialog);
-        let is_in_lifted = || {
-            [node]
-                .into_iter()
-                .chain(dom.ancestors(node))
-                .take(5)
-                .any(|up| is_lifted(up) && dom.rect(up).area() < dom.rect(node).area() * 3.0)
-        };
+        let is_in_lifted =
+            || dom.lineage(node).take(5).any(|up| is_lifted(up) && dom.rect(up).area() < dom.rect(node).area() * 3.0);
         (is_marked && dom.has(node, Key::Role) && is_in_lifted())
             || (is_stacked()
                 && (openers.iter().any(hangs_from)

@@ -59,7 +59,7 @@ impl FlatRows {
 /// The nodes level with a control, if they say anything.
 fn line_of(page: &Page, control: Index, bounds: Range<Index>) -> Option<Range<Index>> {
     let dom = &page.dom;
-    let shows = |&node: &Index| (!dom.is_element(node) && page.totals[node].text > 0) || page.is_control(node);
+    let shows = |&node: &Index| page.is_shown_text(node) || page.is_control(node);
     let is_level = |&node: &Index| dom.rect(node).is_level_with(dom.rect(control));
     let first = (bounds.start..control).rev().filter(shows).take_while(is_level).last();
     let last = (dom.end(control)..bounds.end).filter(shows).take_while(is_level).last();

@@ -107,8 +107,7 @@ impl Structure {
     /// What a run of nodes shows, with its fields' values.
     pub(crate) fn words_of(&self, nodes: std::ops::Range<Index>, max: usize) -> String {
         let (page, dom) = (&self.page, &self.page.dom);
-        let tops =
-            std::iter::successors(Some(nodes.start), |&node| Some(dom.end(node)).filter(|next| *next < nodes.end));
+        let tops = dom.tops(nodes.clone());
         let values = nodes
             .clone()
             .take(max * 8)

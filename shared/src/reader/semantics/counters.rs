@@ -9,7 +9,7 @@ use crate::reader::tree::dom::{Dom, Index};
 const LIST_ITEM: &str = "list-item";
 
 struct Counter {
-    /// Absent in a list that counts down.
+    /// Absent where it cannot be told, as in a list that counts down.
     value: Option<i64>,
     /// The element among whose children it was made.
     parent: Index,
@@ -28,6 +28,8 @@ struct Place {
     parent: Index,
     /// The node that is being passed.
     at: Index,
+    /// Boxes count in the order of the source, which is lost where they are drawn in another.
+    is_in_order: bool,
 }
 
 /// Replaces each counter in generated text by what it shows.
@@ -43,31 +45,45 @@ pub fn fill_in(dom: &mut Dom) {
 }
 
 fn count_frame(dom: &Dom, root: Index, filled: &mut Vec<(Index, Key, String)>) {
-    let (mut counters, mut open) = (Counters::default(), Vec::new());
-    let mut generate = |counters: &mut Counters, element: Index, at: Index, side: Key, counts: Key| {
-        let place = Place { element, parent: element, at };
+    let (mut counters, mut open, mut rearranged_until) = (Counters::default(), Vec::<Place>::new(), root);
+    let mut generate = |counters: &mut Counters, around: Place, side: Key, counts: Key| {
+        let (element, place) = (around.element, Place { parent: around.element, ..around });
         counters.apply(dom, place, dom.fact(element, counts).unwrap_or_default());
-        let content = dom.fact(element, side).filter(|content| content.contains("counter"));
-        filled.extend(content.and_then(|content| Some((element, side, counters.written_into(dom, place, content)?))));
+        // A line's number is no part of the code.
+        let is_in_code = || dom.lineage(element).take(4).any(|up| matches!(dom.tag(up), Tag::Pre | Tag::Code));
+        let content = dom.fact(element, side).filter(|content| content.contains("counter") && !is_in_code());
+        let written = content.and_then(|content| counters.written_into(dom, place, content));
+        filled.extend(written.map(|content| (element, side, set_apart(&content, side))));
     };
     let is_boxed = |&node: &Index| {
         dom.is_element(node) && !dom.is(node, Key::Display, "none") && dom.frame(node).key == dom.frame(root).key
     };
     for node in dom.subtree(root).filter(is_boxed).chain([dom.end(root)]) {
-        while let Some(element) = open.pop_if(|element| dom.end(*element) <= node) {
-            generate(&mut counters, element, dom.end(element) - 1, Key::After, Key::AfterCounts);
+        while let Some(place) = open.pop_if(|place| dom.end(place.element) <= node) {
+            generate(&mut counters, Place { at: dom.end(place.element) - 1, ..place }, Key::After, Key::AfterCounts);
         }
         if node < dom.end(root) {
-            let place = Place { element: node, parent: dom.parent(node), at: node };
+            let is_in_order = node >= rearranged_until;
+            let place = Place { element: node, parent: dom.parent(node), at: node, is_in_order };
+            let is_reversed = dom.fact(node, Key::FlexDirection).is_some_and(|flow| flow.ends_with("reverse"));
+            if is_in_order && (is_reversed || dom.children(node).any(|item| dom.has(item, Key::Order))) {
+                rearranged_until = dom.end(node);
+            }
             let stated = dom.fact(node, Key::Counts).unwrap_or_default();
             counters.apply(dom, place, stated);
             if !stated.contains(LIST_ITEM) {
                 counters.count_list(dom, place);
             }
-            generate(&mut counters, node, node, Key::Before, Key::BeforeCounts);
-            open.push(node);
+            generate(&mut counters, place, Key::Before, Key::BeforeCounts);
+            open.push(place);
         }
     }
+}
+
+/// Pages mostly part a number from its element's text by a margin, without which step 1 of "2 eggs" would read as 12.
+fn set_apart(content: &str, side: Key) -> String {
+    let (drawn, rest) = content.split_at(split_unquoted(content, "/").map_or(content.len(), |(drawn, _)| drawn.len()));
+    if side == Key::Before { format!(r#"{drawn} " " {rest}"#) } else { format!(r#"" " {content}"#) }
 }
 
 /// The names in a computed `counter-reset` or its like, each with its number if it has one.
@@ -109,7 +125,7 @@ impl Counters {
 
     fn add(&mut self, dom: &Dom, place: Place, name: &str, amount: Option<i64>) {
         let value = self.innermost(dom, place, name);
-        *value = value.zip(amount).map(|(value, amount)| value.saturating_add(amount));
+        *value = value.zip(amount).filter(|_| place.is_in_order).map(|(value, amount)| value.saturating_add(amount));
     }
 
     /// `counts` is the box's `counter-reset`, `counter-increment` and `counter-set`, parted by semicolons.
@@ -130,7 +146,7 @@ impl Counters {
         if matches!(dom.tag(place.element), Tag::Ol | Tag::Ul | Tag::Menu) {
             let start = stated(Key::Start).map_or(0, |start| start.saturating_sub(1));
             self.reset(dom, place, LIST_ITEM, Some(start).filter(|_| !dom.has(place.element, Key::Reversed)));
-        } else if dom.is(place.element, Key::Display, LIST_ITEM) {
+        } else if dom.is(place.element, Key::Display, LIST_ITEM) && dom.tag(place.element) != Tag::Summary {
             match stated(Key::Value) {
                 Some(value) => *self.innermost(dom, place, LIST_ITEM) = Some(value),
                 None => self.add(dom, place, LIST_ITEM, Some(1)),

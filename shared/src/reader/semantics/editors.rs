@@ -57,8 +57,7 @@ pub fn text_of(page: &Page, editor: Index) -> String {
 pub fn formats(page: &Page, editor: Index) -> [(&'static str, Vec<String>); 3] {
     let dom = &page.dom;
     let runs = |format_of: &dyn Fn(Index) -> Option<String>| {
-        let texts: Vec<_> =
-            dom.subtree(editor).filter(|&node| !dom.is_element(node) && page.totals[node].text > 0).collect();
+        let texts: Vec<_> = dom.subtree(editor).filter(|&node| page.is_shown_text(node)).collect();
         let block = |text| dom.ancestors(text).find(|&up| page.is_block(up));
         let runs = texts.chunk_by(|&a, &b| format_of(a) == format_of(b) && block(a) == block(b));
         runs.filter_map(|run| Some(page.words_in(run) + &format_of(run[0])?)).collect()

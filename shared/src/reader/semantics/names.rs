@@ -6,7 +6,9 @@ use super::roles::{Role, has_aria_name, is_port};
 use super::state;
 use crate::probe::vocabulary::{Key, Tag};
 use crate::reader::tree::dom::{Display, Index};
+use crate::text::words::is_among;
 use crate::text::words::{collapsed, generated_text, has_words, identifier_words, push_collapsed, shortened, trimmed};
+use crate::urls;
 
 const MAX_NAME_BYTES: usize = 300;
 /// Bounds on the work for one name, so that nested and mutual references stay cheap.
@@ -199,7 +201,7 @@ fn guess(page: &Page, records: &Records, node: Index) -> Option<(String, Source)
                 dom.rect(text).is_level_with(dom.rect(node)) || dom.tag(dom.parent(text)) == Tag::Label
             })
         };
-        let first = dom.subtree(node).find(|&text| !dom.is_element(text) && page.totals[text].text > 0);
+        let first = dom.subtree(node).find(|&text| page.is_shown_text(text));
         first.filter(|_| is_picker && !is_labelled()).map(|text| collapsed(dom.text(text)))
     };
     let tooltip =
@@ -266,8 +268,8 @@ fn nearby_text(page: &Page, records: &Records, field: Index) -> Option<(Index, S
 fn port_name(page: &Page, port: Index) -> String {
     let (dom, own) = (&page.dom, page.dom.rect(port));
     let owner = super::wires::owner(page, port).map_or(own, |up| dom.rect(up));
-    let across = (own.x + own.width / 2.0 - owner.x) / owner.width - 0.5;
-    let down = (own.y + own.height / 2.0 - owner.y) / owner.height - 0.5;
+    let across = (own.centre().0 - owner.x) / owner.width - 0.5;
+    let down = (own.centre().1 - owner.y) / owner.height - 0.5;
     let sides = if across.abs() > down.abs() { [("left", "right", across)] } else { [("top", "bottom", down)] };
     sides.map(|(before, after, offset)| format!("{} port", if offset < 0.0 { before } else { after })).concat()
 }
@@ -312,21 +314,20 @@ fn icon_name(page: &Page, node: Index) -> Option<String> {
     const FAMILIES: &[&str] = &["icon", "icons", "ico", "fa", "bi", "mdi", "glyphicon", "lucide", "octicon", "feather"];
     const STYLES: &[&str] =
         &["solid", "regular", "light", "brands", "fw", "lg", "sm", "xs", "svg", "ui", "btn", "button"];
-    let is_in = |list: &[&str], word: &str| list.iter().any(|entry| entry.eq_ignore_ascii_case(word));
     let meaning = |token: &str| {
         let words = identifier_words(token)
-            .filter(|word| (word.len() > 2 || *word == "up") && !is_in(FAMILIES, word) && !is_in(STYLES, word));
+            .filter(|word| (word.len() > 2 || *word == "up") && !is_among(FAMILIES, word) && !is_among(STYLES, word));
         Some(words.collect::<Vec<_>>().join(" ")).filter(|name| !name.is_empty())
     };
     if page.dom.tag(node) == Tag::Use {
         return meaning(page.dom.fact(node, Key::Href)?.rsplit('#').next()?);
     }
     let classes = page.dom.fact(node, Key::Class)?.split_ascii_whitespace();
-    classes.filter(|class| identifier_words(class).any(|word| is_in(FAMILIES, word))).find_map(meaning)
+    classes.filter(|class| identifier_words(class).any(|word| is_among(FAMILIES, word))).find_map(meaning)
 }
 
 fn last_url_word(url: &str) -> Option<String> {
-    let path = url.split(['?', '#']).next().filter(|_| !url.starts_with("javascript:") && url != "data:")?;
+    let path = Some(urls::up_to_query(url)).filter(|_| !url.starts_with("javascript:") && url != "data:")?;
     let segment = path.rsplit('/').find(|segment| !segment.is_empty())?;
     readable(segment.rsplit_once('.').map_or(segment, |(stem, _)| stem))
 }

@@ -161,7 +161,7 @@ impl Page {
     pub fn own_texts(&self, control: Index) -> Vec<Index> {
         let (mut texts, mut node) = (Vec::new(), control + 1);
         while node < self.dom.end(control) {
-            texts.extend((!self.dom.is_element(node) && self.totals[node].text > 0).then_some(node));
+            texts.extend(self.is_shown_text(node).then_some(node));
             node = if self.is_control(node) { self.dom.end(node) } else { node + 1 };
         }
         texts
@@ -235,6 +235,11 @@ impl Page {
     /// The visible words in a subtree on one line. `max` roughly bounds their bytes, and the nodes looked at.
     pub fn visible_text(&self, root: Index, max: usize) -> String {
         self.text_on_one_line(root, max, false)
+    }
+
+    /// A text node that can be seen, and is not blank.
+    pub fn is_shown_text(&self, node: Index) -> bool {
+        self.totals[node].text > 0 && !self.dom.is_element(node)
     }
 
     pub fn words_in(&self, texts: &[Index]) -> String {

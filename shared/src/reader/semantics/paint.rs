@@ -8,6 +8,10 @@ impl Dom {
         self.fact(node, key).is_some_and(|value| value.contains(word))
     }
 
+    pub fn font_size(&self, text: Index) -> f32 {
+        self.numbers(self.parent(text), Key::FontSize).map_or(16.0, |[size]| size)
+    }
+
     pub fn is_fading_in(&self, node: Index) -> bool {
         self.fact(node, Key::OpacityAhead).is_some_and(|ends| numbers_in(ends).any(|opacity| opacity > 0.5))
     }

@@ -60,7 +60,7 @@ impl Records {
     pub fn is_listed(&self, page: &Page, node: Index) -> bool {
         let dom = &page.dom;
         let is_a_pair = || {
-            let texts = dom.subtree(node).filter(|&text| !dom.is_element(text) && page.totals[text].text > 0);
+            let texts = dom.subtree(node).filter(|&text| page.is_shown_text(text));
             page.totals[node].controls == 0 && texts.take(3).count() <= 2 && dom.tag(node) != Tag::Li
         };
         self.is_record(node) && self.counts[&dom.parent(node)] >= 3 && !is_a_pair()

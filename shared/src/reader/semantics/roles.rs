@@ -334,7 +334,7 @@ fn takes_focus(dom: &Dom, node: Index, role: Role) -> bool {
         || matches!(dom.tag(node), Tag::Pre | Tag::Code)
         || matches!(role, Role::TabPanel | Role::Region | Role::Heading | Role::Table | Role::Article);
     // In a list that the arrow keys move through, only one item is a tab stop.
-    let is_in_item = || [node].into_iter().chain(dom.ancestors(node)).take(3).any(|up| dom.tag(up) == Tag::Li);
+    let is_in_item = || dom.lineage(node).take(3).any(|up| dom.tag(up) == Tag::Li);
     let roves = dom.has(node, Key::Tabindex)
         && (role == Role::GridCell || (!is_panel && dom.end(node) > node + 1 && is_in_item()));
     roves || (!is_panel && dom.numbers(node, Key::Tabindex).is_some_and(|[index]| index >= 0.0))

@@ -124,7 +124,7 @@ fn are_boxes_in_a_row(page: &Page, first: &Field, second: &Field) -> bool {
 fn is_introduced_as_secret(page: &Page, first_box: Index) -> bool {
     const REACH: usize = 30;
     let before = (ROOT..first_box).rev().take(REACH).take_while(|&node| !page.roles[node].is_field());
-    let mut texts = before.filter(|&node| !page.dom.is_element(node) && page.totals[node].text > 0).take(3);
+    let mut texts = before.filter(|&node| page.is_shown_text(node)).take(3);
     is_in_secret_group(page, first_box) || texts.any(|text| secrets::names_a_secret(page.dom.text(text)))
 }
 

@@ -105,7 +105,7 @@ fn is_disabled(page: &Page, node: Index) -> bool {
             || (is_native && dom.tag(up) == Tag::Fieldset && dom.has(up, Key::Disabled) && !in_legend())
     };
     (dom.has(node, Key::Disabled) && (is_native || dom.tag(node) == Tag::Other))
-        || std::iter::once(node).chain(dom.ancestors(node)).take(DISABLING_DEPTH).any(disables)
+        || dom.lineage(node).take(DISABLING_DEPTH).any(disables)
 }
 
 pub(crate) fn is_checked(page: &Page, control: Index) -> bool {

@@ -41,10 +41,6 @@ fn stand_side_by_side(dom: &Dom, first: Index, second: Index) -> bool {
         && !(first..second).any(is_cell)
 }
 
-fn font_size(dom: &Dom, text: Index) -> f32 {
-    dom.numbers(dom.parent(text), Key::FontSize).map_or(16.0, |[size]| size)
-}
-
 /// What joins a sum to its cents, if that is what the two are.
 fn decimal_point(
     dom: &Dom,
@@ -59,7 +55,7 @@ fn decimal_point(
         return None;
     }
     let holder = dom.parent(part);
-    let is_set_apart = font_size(dom, part) < font_size(dom, whole) * 0.9
+    let is_set_apart = dom.font_size(part) < dom.font_size(whole) * 0.9
         || dom.tag(holder) == Tag::Sup
         || dom.hinted(holder, &["cents", "fraction", "decimal", "decimals"]);
     // In `1.299`, the point is taken.

@@ -296,7 +296,7 @@ fn stands_out(dom: &Dom, element: Index, key: Key, backdrop: Option<Colour>) -> 
         Some(backdrop) => ink.shows_on(backdrop),
         // Transparent letters show only as a stencil for a background of their own.
         None => {
-            let mut near = std::iter::once(element).chain(dom.ancestors(element)).take(4);
+            let mut near = dom.lineage(element).take(4);
             ink.alpha > LEAST_OPACITY || near.any(|up| dom.is_stencil(up))
         }
     }

@@ -14,7 +14,7 @@ pub fn find(page: &Page) -> Vec<(Index, Index)> {
     let dom = &page.dom;
     let ports: Vec<Index> = dom.all().filter(|&node| page.is_control(node) && is_port(dom, node)).take(500).collect();
     let port_at = |x: f32, y: f32| {
-        let is_there = |port: Rect| (port.x + port.width / 2.0 - x).hypot(port.y + port.height / 2.0 - y) <= REACH;
+        let is_there = |port: Rect| (port.centre().0 - x).hypot(port.centre().1 - y) <= REACH;
         ports.iter().copied().find(|&port| is_there(dom.rect(port)))
     };
     let lines = dom.all().take_while(|_| !ports.is_empty()).filter(|&node| page.visibility[node].rendered);

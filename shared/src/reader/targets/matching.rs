@@ -89,13 +89,8 @@ impl Resolver<'_> {
         if let Some(role) = &target.role {
             let has_role = structure.role_test(role);
             // A row, a heading or a dialog is called by words inside it.
-            let holder = |node| {
-                [node]
-                    .into_iter()
-                    .chain(dom.ancestors(node))
-                    .take(if target.what == What::Any { 1 } else { 12 })
-                    .find(|&up| has_role(up))
-            };
+            let holder =
+                |node| dom.lineage(node).take(if target.what == What::Any { 1 } else { 12 }).find(|&up| has_role(up));
             found = found.into_iter().filter_map(|(node, fit, origin)| Some((holder(node)?, fit, origin))).collect();
         }
         let is_named = matches!(target.what, What::Words(_));
@@ -195,7 +190,7 @@ impl Resolver<'_> {
     /// The fields and the blocks of text that hold a target's words.
     fn holding_words(&self, target: &Target) -> impl Iterator<Item = Index> {
         let (page, dom) = (&self.structure.page, &self.structure.page.dom);
-        let texts = dom.all().filter(|&node| !dom.is_element(node) && page.totals[node].text > 0);
+        let texts = dom.all().filter(|&node| page.is_shown_text(node));
         let mut blocks: Vec<Index> = texts
             .filter_map(|text| dom.ancestors(text).find(|&up| page.is_block(up)))
             .chain(page.controls(ROOT).filter(|&node| dom.has(node, Key::Value)))
@@ -204,9 +199,7 @@ impl Resolver<'_> {
         blocks.dedup();
         blocks.retain(|&node| self.occurrences(node, target) > 0);
         // Text that can be changed comes before the same words elsewhere.
-        let is_editable = |node: Index| {
-            dom.has(node, Key::Value) || [node].into_iter().chain(dom.ancestors(node)).any(|up| page.is_editor(up))
-        };
+        let is_editable = |node: Index| dom.has(node, Key::Value) || dom.lineage(node).any(|up| page.is_editor(up));
         let any_is = target.within.is_none() && blocks.iter().any(|&node| is_editable(node));
         blocks.into_iter().filter(move |&node| !any_is || is_editable(node))
     }

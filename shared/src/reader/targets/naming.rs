@@ -16,9 +16,7 @@ impl Resolver<'_> {
         let (structure, page, dom) = (self.structure, &self.structure.page, &self.structure.page.dom);
         let is_usable = |words: &String| has_words(words) && words.len() <= MAX_WORDS_BYTES && !words.ends_with('…');
         let texts = |nodes: std::ops::Range<Index>| {
-            nodes
-                .filter(|&text| !dom.is_element(text) && page.totals[text].text > 0)
-                .map(|text| collapsed(dom.text(text)))
+            nodes.filter(|&text| page.is_shown_text(text)).map(|text| collapsed(dom.text(text)))
         };
         let shown = texts(dom.subtree(node)).take(MOST_ROW_WORDS).filter(|_| !page.roles[node].is_field());
         let labels = self

@@ -41,7 +41,7 @@ impl Structure {
             page.is_control(node) && (dom.has(node, Key::AriaHasPopup) || dom.has(node, Key::AriaExpanded));
         let is_typed = matches!(role, Role::Textbox | Role::Searchbox | Role::Spinbutton);
         let is_cell = || {
-            [node].into_iter().chain(dom.ancestors(node)).take(4).any(|up| {
+            dom.lineage(node).take(4).any(|up| {
                 page.roles[up] == Role::GridCell
                     || dom.is(up, Key::Role, "gridcell")
                     || (page.roles[up].is_cell() && dom.has(up, Key::Tabindex))

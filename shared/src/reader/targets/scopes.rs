@@ -40,7 +40,7 @@ impl Structure {
     }
 
     pub(super) fn heading_around(&self, node: Index) -> Option<Index> {
-        [node].into_iter().chain(self.page.dom.ancestors(node)).take(4).find(|&up| self.page.roles[up] == Role::Heading)
+        self.page.dom.lineage(node).take(4).find(|&up| self.page.roles[up] == Role::Heading)
     }
 
     /// Of these nodes, those nearest to an anchor within what it speaks for.
@@ -61,10 +61,8 @@ impl Structure {
             }
         }
         for up in dom.ancestors(anchor).take_while(|&up| up != ROOT && dom.tag(up) != Tag::Body) {
-            let is_title = dom
-                .subtree(up)
-                .find(|&text| !dom.is_element(text) && page.totals[text].text > 0)
-                .is_some_and(|first| dom.contains(anchor, first));
+            let is_title =
+                dom.subtree(up).find(|&text| page.is_shown_text(text)).is_some_and(|first| dom.contains(anchor, first));
             let holds_row = record.is_some_and(|record| dom.contains(record, up));
             let mut found = between(up, dom.end(up));
             // Another row's control is never meant, whether or not the rows have elements of their own.
@@ -112,7 +110,7 @@ impl Structure {
     /// The one field that some words stand before, as a label that the page has not marked.
     pub(super) fn field_after(&self, words: Index, suits: impl Fn(Index) -> bool) -> Vec<Index> {
         let (page, dom) = (&self.page, &self.page.dom);
-        for up in [words].into_iter().chain(dom.ancestors(words)).take(6).take_while(|&up| up != ROOT) {
+        for up in dom.lineage(words).take(6).take_while(|&up| up != ROOT) {
             let fields: Vec<Index> = page.controls(up).filter(|&field| suits(field)).collect();
             let Some(&first) = fields.iter().find(|&&field| field > words || page.roles[field].is_checkable()) else {
                 continue;

@@ -71,8 +71,7 @@ impl Wordings {
                 all.add_control(structure, node);
             } else if total > 0 {
                 let is_wrapper = dom.child_elements(node).any(|child| page.totals[child].text == total);
-                let has_own_words =
-                    || dom.children(node).any(|child| !dom.is_element(child) && page.totals[child].text > 0);
+                let has_own_words = || dom.children(node).any(|child| page.is_shown_text(child));
                 if !is_wrapper && (total <= MAX_TEXT_BYTES || has_own_words()) {
                     all.add(node, Origin::Text, &page.visible_text(node, 8 * MAX_TEXT_BYTES as usize), false);
                 }

@@ -11,10 +11,11 @@ use crate::reader::semantics::counters;
 use crate::reader::semantics::names::accessible_name;
 use crate::reader::semantics::page::Page;
 use crate::reader::semantics::roles::{Role, has_aria_name};
+use crate::reader::semantics::state::State;
 use crate::reader::semantics::state::{self, option_label};
 use crate::reader::semantics::{editors, wires};
 use crate::reader::tree::dom::{Embedded, Index};
-use crate::text::words::{collapsed, shortened};
+use crate::text::words::{collapsed, runs_of_letters, shortened};
 
 /// A longer list of options is cut to its first few and a count.
 const MAX_OPTIONS: usize = 12;
@@ -31,8 +32,7 @@ pub fn label(structure: &Structure, node: Index) -> Cow<'_, str> {
     if shown == name {
         return name;
     }
-    let letters =
-        |text: &str| text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect::<String>();
+    let letters = |text: &str| runs_of_letters(text).collect::<String>().to_lowercase();
     let (name_letters, shown_letters) = (letters(&name), letters(&shown));
 
     let name_has_all = name_letters.contains(&shown_letters) || shown.split(' ').all(|word| name.contains(word));
@@ -59,23 +59,7 @@ pub fn control_details(structure: &Structure, node: Index) -> String {
     let format = dom.fact(node, Key::Type).filter(|kind| {
         role == Role::Textbox && matches!(*kind, "date" | "time" | "datetime-local" | "month" | "week" | "color")
     });
-    let flags = [
-        (format.is_some(), format.unwrap_or_default()),
-        (state.secret, "secret"),
-        (state.partial, "partial"),
-        (state.checked == Some(true), "checked"),
-        (state.mixed, "mixed"),
-        (state.pressed, "pressed"),
-        (state.selected, "selected"),
-        (state.current, "current"),
-        (state.expanded == Some(true), "expanded"),
-        (state.expanded == Some(false), "collapsed"),
-        (state.disabled, "disabled"),
-        (state.readonly, "readonly"),
-        (state.required, "required"),
-        (state.invalid, "invalid"),
-    ];
-    for (_, word) in flags.into_iter().filter(|flag| flag.0) {
+    for word in format.into_iter().chain(STATES.iter().filter(|(_, holds)| holds(&state)).map(|(word, _)| *word)) {
         details.extend([" ", word]);
     }
     if let Some(message) = &state.message {
@@ -176,6 +160,24 @@ pub fn region_details(structure: &Structure, node: Index, role: Role) -> String 
     }
     details
 }
+
+type Holds = fn(&State) -> bool;
+
+pub const STATES: [(&str, Holds); 13] = [
+    ("secret", |state| state.secret),
+    ("partial", |state| state.partial),
+    ("checked", |state| state.checked == Some(true)),
+    ("mixed", |state| state.mixed),
+    ("pressed", |state| state.pressed),
+    ("selected", |state| state.selected),
+    ("current", |state| state.current),
+    ("expanded", |state| state.expanded == Some(true)),
+    ("collapsed", |state| state.expanded == Some(false)),
+    ("disabled", |state| state.disabled),
+    ("readonly", |state| state.readonly),
+    ("required", |state| state.required),
+    ("invalid", |state| state.invalid),
+];
 
 /// What stands before an item of an ordered list, by the list's CSS style.
 pub fn item_marker(style: Option<&str>, number: i64) -> String {

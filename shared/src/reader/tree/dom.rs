@@ -5,11 +5,12 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::decoded::Span;
-use super::facts::{FrameContent, FrameKey, FrameTree, resolve_url};
+use super::facts::{FrameContent, FrameKey, FrameTree};
 use crate::geometry::{Rect, Viewport};
 use crate::probe::Handle;
 use crate::probe::vocabulary::{Key, Tag};
-use crate::text::words::identifier_words;
+use crate::text::words::{identifier_words, is_among};
+use crate::urls;
 
 /// A position in [`Dom::nodes`].
 pub type Index = usize;
@@ -197,8 +198,23 @@ impl Dom {
     }
 
     pub fn children(&self, node: Index) -> impl Iterator<Item = Index> {
-        let within = move |child: Index| Some(child).filter(|&child| child < self.end(node));
-        std::iter::successors(within(node + 1), move |&child| within(self.end(child)))
+        self.tops(node + 1..self.end(node))
+    }
+
+    /// The nodes of a run that are in no other of it.
+    pub fn tops(&self, run: Range<Index>) -> impl Iterator<Item = Index> {
+        let within = move |node: Index| Some(node).filter(|&node| node < run.end);
+        std::iter::successors(within(run.start), move |&node| within(self.end(node)))
+    }
+
+    /// The node itself, unless it is text.
+    pub fn element_of(&self, node: Index) -> Index {
+        if self.is_element(node) { node } else { self.parent(node) }
+    }
+
+    /// The node, and then its ancestors.
+    pub fn lineage(&self, node: Index) -> impl Iterator<Item = Index> {
+        [node].into_iter().chain(self.ancestors(node))
     }
 
     pub fn child_elements(&self, node: Index) -> impl Iterator<Item = Index> {
@@ -290,17 +306,17 @@ impl Dom {
 
     /// The language that the page states for a node, if any.
     pub fn language(&self, node: Index) -> &str {
-        std::iter::once(node).chain(self.ancestors(node)).find_map(|up| self.filled(up, Key::Lang)).unwrap_or_default()
+        self.lineage(node).find_map(|up| self.filled(up, Key::Lang)).unwrap_or_default()
     }
 
     /// Where a link leads, as an absolute URL.
     pub fn href(&self, node: Index) -> Option<String> {
-        self.fact(node, Key::Href).map(|href| resolve_url(self.frame(node).base_url.as_ref(), href))
+        self.fact(node, Key::Href).map(|href| urls::resolved(self.frame(node).base_url.as_ref(), href))
     }
 
     /// Where a picture comes from, as an absolute URL.
     pub fn source(&self, node: Index) -> Option<String> {
-        self.filled(node, Key::Src).map(|src| resolve_url(self.frame(node).base_url.as_ref(), src))
+        self.filled(node, Key::Src).map(|src| urls::resolved(self.frame(node).base_url.as_ref(), src))
     }
 
     /// The words of an element's class and id, split at punctuation and at capitals.
@@ -310,7 +326,7 @@ impl Dom {
 
     /// Whether one of [`Self::hints`] is among `words`, which are in lower case.
     pub fn hinted(&self, node: Index, words: &[&str]) -> bool {
-        self.hints(node).any(|hint| words.iter().any(|word| hint.eq_ignore_ascii_case(word)))
+        self.hints(node).any(|hint| is_among(words, hint))
     }
 }
 

@@ -4,13 +4,13 @@ use std::rc::Rc;
 
 use base64::Engine;
 use rustc_hash::FxHashMap;
-use url::Url;
 
 use super::decoded::{Decoded, RawNode, Span};
 use super::decoder::Decoder;
 use crate::error::{ErrorCode, ToolError, ToolResult};
 use crate::probe::vocabulary::{Key, Tag};
 use crate::probe::{Handle, LateFact, MAX_CHARACTERS, MAX_ELEMENTS, Packed};
+use crate::urls;
 
 /// One frame's document. A reloaded frame gets a new key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -109,7 +109,10 @@ impl FrameFacts {
             handle: node.handle,
             is_lazy: report.fact(node, Key::Loading).is_some_and(|loading| loading.eq_ignore_ascii_case("lazy")),
             window_index: report.fact(node, Key::Window).and_then(|index| index.parse().ok()),
-            src: report.fact(node, Key::Src).map(|src| resolve_url(report.base_url.as_ref(), src)).unwrap_or_default(),
+            src: report
+                .fact(node, Key::Src)
+                .map(|src| urls::resolved(report.base_url.as_ref(), src))
+                .unwrap_or_default(),
         };
         report.nodes.iter().filter(is_slot).map(slot).collect()
     }
@@ -117,11 +120,6 @@ impl FrameFacts {
 
 fn malformed() -> ToolError {
     ErrorCode::BrowserError.because("The page's report was malformed. Read again.")
-}
-
-/// The absolute form of a URL, or the URL as written if it has none.
-pub(crate) fn resolve_url(base: Option<&Url>, written: &str) -> String {
-    Url::options().base_url(base).parse(written).map_or_else(|_| written.to_owned(), String::from)
 }
 
 pub type Address = (FrameKey, Handle);

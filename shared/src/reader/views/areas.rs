@@ -77,7 +77,7 @@ impl Snapshot {
     /// The link that a node is or is in, with its frame.
     pub fn link_around(&self, node: Index) -> Option<(FrameKey, String)> {
         let dom = &self.page.dom;
-        let link = [node].into_iter().chain(dom.ancestors(node)).find(|&up| self.page.leads_to_a_page(up))?;
+        let link = dom.lineage(node).find(|&up| self.page.leads_to_a_page(up))?;
         Some((dom.frame(link).key, dom.href(link)?))
     }
 

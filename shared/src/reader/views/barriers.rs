@@ -13,6 +13,7 @@ use crate::reader::semantics::state;
 use crate::reader::snapshot::Snapshot;
 use crate::reader::tree::dom::{Index, ROOT};
 use crate::secrets::{names_a_card, says_only_code};
+use crate::urls;
 
 /// A page with more text than this outside its controls has content of its own, whatever else it shows.
 const MAX_WALL_BYTES: u32 = 1500;
@@ -132,9 +133,7 @@ pub(crate) fn barrier(snapshot: &Snapshot) -> Option<Barrier> {
         || (is_sparse && fields == 1 && titles.iter().any(|title| is_login_title(title)))
     {
         Some(Barrier::Login)
-    } else if mentions(dom.frames[0].url.split(['?', '#']).next().unwrap_or_default(), &["consent"])
-        && asks_for_consent(page, ROOT)
-    {
+    } else if mentions(urls::up_to_query(&dom.frames[0].url), &["consent"]) && asks_for_consent(page, ROOT) {
         Some(Barrier::Consent)
     } else {
         titles.iter().any(states_error).then_some(Barrier::ErrorPage)

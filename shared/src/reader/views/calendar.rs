@@ -23,9 +23,7 @@ impl Snapshot {
     pub(crate) fn calendar(&self, before: &Self) -> Option<Calendar<Index>> {
         let (page, dom) = (&self.page, &self.page.dom);
         let mut days = Vec::new();
-        for text in dom.all().filter(|&node| {
-            !dom.is_element(node) && page.totals[node].text > 0 && self.was_not_in(before, dom.parent(node))
-        }) {
+        for text in dom.all().filter(|&node| page.is_shown_text(node) && self.was_not_in(before, dom.parent(node))) {
             match dom.text(text).trim().parse::<usize>() {
                 Ok(day) if day == days.len() + 1 => days.push(text),
                 Ok(1) if days.len() >= LEAST_DAYS => break,
@@ -46,7 +44,7 @@ impl Snapshot {
         };
         let has_year = |heading: &str| heading.split(|c: char| !c.is_ascii_digit()).any(|digits| digits.len() == 4);
         let root = dom.ancestors(first).find(|&up| dom.contains(up, last) && has_year(&heading_of(up)))?;
-        let middle = dom.rect(root).x + dom.rect(root).width / 2.0;
+        let middle = dom.rect(root).centre().0;
         let turner = |words: [&str; 2], side: f32| {
             let says = |node: Index, words: &[&str]| {
                 dom.hinted(node, words)
@@ -58,7 +56,7 @@ impl Snapshot {
                     && !dom.has(node, Key::AriaExpanded)
                     && (!has_words(&page.visible_text(node, 40)) || says(node, &words))
             };
-            let offset = |node: Index| (dom.rect(node).x + dom.rect(node).width / 2.0 - middle) * side;
+            let offset = |node: Index| (dom.rect(node).centre().0 - middle) * side;
             let arrows = (root..first).filter(is_arrow).filter(|&node| says(node, &words) || offset(node) > 0.0);
             // The arrows for years stand further out.
             arrows.min_by_key(|&node| (says(node, &["year", "super"]), !says(node, &words), offset(node) as i32))

@@ -186,7 +186,7 @@ fn without_ids(scene: &Outline, line: &Line) -> String {
 /// The element at which a line starts.
 fn place(snapshot: &Snapshot, line: &Line) -> impl std::hash::Hash + Eq + use<> {
     let dom = &snapshot.page.dom;
-    dom.address(if dom.is_element(line.node) { line.node } else { dom.parent(line.node) })
+    dom.address(dom.element_of(line.node))
 }
 
 /// Marks a longest run of values that rise. The others are the lines that moved.

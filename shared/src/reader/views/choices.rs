@@ -90,7 +90,7 @@ impl Snapshot {
                 .or(small.iter().find(|&&up| page.is_block(up)))
                 .copied()
         };
-        let items = dom.all().filter(|&node| !dom.is_element(node) && page.totals[node].text > 0).filter_map(item);
+        let items = dom.all().filter(|&node| page.is_shown_text(node)).filter_map(item);
         let mut items: Vec<Index> = items
             .filter(|&item| self.was_not_in(before, item) && (dom.ancestors(item).any(is_lifted) || is_near(item)))
             .collect();

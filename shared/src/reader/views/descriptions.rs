@@ -23,7 +23,7 @@ impl Snapshot {
                 || dom.is(node, Key::Position, "fixed")
                 || dom.is(node, Key::Position, "sticky")
         };
-        let whole = std::iter::once(hit).chain(dom.ancestors(hit)).find(floats).unwrap_or(hit);
+        let whole = dom.lineage(hit).find(floats).unwrap_or(hit);
         let node = if page.has_content(whole) { whole } else { self.layout.modal.unwrap_or(whole) };
         let words = (!page.is_control(node)).then(|| {
             let role = if self.role(node) == Role::Text { "element" } else { self.role(node).name() };

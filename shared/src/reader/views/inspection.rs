@@ -47,7 +47,7 @@ impl Snapshot {
     pub fn to_inspect(&self, node: Option<Index>) -> (FrameKey, Handle) {
         let dom = &self.page.dom;
         let node = node.or_else(|| dom.all().find(|&node| dom.tag(node) == Tag::Body)).unwrap_or(ROOT + 1);
-        dom.address(if dom.is_element(node) { node } else { dom.parent(node) })
+        dom.address(dom.element_of(node))
     }
 
     pub fn inspection(&self, (frame, handle): (FrameKey, Handle), inspected: Inspected) -> Option<Inspection<'_>> {
@@ -160,7 +160,7 @@ impl Inspection<'_> {
             if let Some(own) = markup.get(&node).filter(|_| node < end && self.shown.binary_search(&node).is_ok()) {
                 html.push_str(&self.opening(node, markup));
                 open.push((node, &own.tag));
-            } else if node < end && !dom.is_element(node) && page.totals[node].text > 0 {
+            } else if node < end && page.is_shown_text(node) {
                 html.push_str(&shortened(collapsed(dom.text(node)), LONGEST_VALUE).replace('<', "&lt;"));
             }
         }

@@ -149,7 +149,7 @@ fn is_list_end(page: &Page, node: Index) -> bool {
 /// A virtual list keeps room for the rows that it has not made.
 fn is_mostly_blank(page: &Page, pane: Index) -> bool {
     let dom = &page.dom;
-    let shown = dom.subtree(pane).take(20_000).filter(|&node| !dom.is_element(node) && page.totals[node].text > 0);
+    let shown = dom.subtree(pane).take(20_000).filter(|&node| page.is_shown_text(node));
     let (top, bottom) = shown
         .map(|text| dom.rect(text))
         .fold((f32::MAX, f32::MIN), |(top, bottom), rect| (top.min(rect.y), bottom.max(rect.bottom())));

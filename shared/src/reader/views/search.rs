@@ -2,15 +2,17 @@
 
 use crate::ids::NodeId;
 use crate::probe::vocabulary::{Key, Tag};
+use crate::reader::semantics::role_words::is_role;
 use crate::reader::semantics::roles::Role;
 use crate::reader::semantics::state::{self, option_label};
 use crate::reader::snapshot::Snapshot;
 use crate::reader::text::outline::{Line, Mark, MarkKind, Outline, quoted};
+use crate::reader::text::wording::STATES;
 use crate::reader::tree::decoded::Span;
 use crate::reader::tree::dom::Index;
 use crate::text::fold::{fold, is_word_character};
 use crate::text::markers::escape_line;
-use crate::text::words::shortened;
+use crate::text::words::{runs_of_letters, shortened, single_spaced};
 
 const MAX_TERMS: usize = 16;
 /// Each match is given an id, so their number is bounded. Paging the scene has no such bound.
@@ -19,9 +21,17 @@ const MAX_MATCHES: usize = 1000;
 const MAX_EXCERPT_BYTES: u32 = 900;
 const MAX_OPTIONS: usize = 10;
 
-pub struct Query {
+struct Query {
     phrase: String,
     terms: Vec<String>,
+}
+
+/// A line that holds some of a query's terms, with the strength of each and of the whole phrase.
+struct Hit {
+    position: usize,
+    strengths: [u8; MAX_TERMS],
+    phrase: u8,
+    length: usize,
 }
 
 /// How well a text holds a term: 0 not at all, 1 within a word, 2 at a word's start, 3 as a word.
@@ -37,8 +47,8 @@ fn strength(text: &str, term: &str) -> u8 {
 }
 
 impl Query {
-    pub fn new(query: &str) -> Self {
-        let phrase = fold(query).split_whitespace().collect::<Vec<_>>().join(" ");
+    fn new(query: &str) -> Self {
+        let phrase = single_spaced(&fold(query));
         let term = |word: &str| {
             Some(word.trim_matches(|c: char| !c.is_alphanumeric()))
                 .filter(|bare| !bare.is_empty())
@@ -48,10 +58,17 @@ impl Query {
         Self { terms: phrase.split(' ').take(MAX_TERMS).map(term).collect(), phrase }
     }
 
-    /// Whether a text holds every term, if only within other words.
-    pub fn may_match(&self, text: &str) -> bool {
-        let text = fold(text);
-        self.terms.iter().all(|term| text.contains(term))
+    /// The best that a row with this text and markup could do. A read may put signs between its letters and digits,
+    /// and adds roles and states.
+    fn best_case(&self, position: usize, markup: &str) -> Hit {
+        let (markup, mut strengths) = (fold(markup), [0; MAX_TERMS]);
+        for (term, strength) in self.terms.iter().zip(&mut strengths) {
+            let may_show = is_role(term)
+                || STATES.iter().any(|(word, _)| word == term)
+                || runs_of_letters(term).all(|run| markup.contains(run));
+            *strength = if may_show { 3 } else { 0 };
+        }
+        Hit { position, strengths, phrase: strengths[..self.terms.len()].iter().copied().min().unwrap_or(0), length: 0 }
     }
 
     fn rate(&self, text: &str) -> u32 {
@@ -89,35 +106,39 @@ fn searchable(snapshot: &Snapshot, scene: &Outline, line: &Line) -> (String, Str
     (fold(&words).replace("\\|", "|"), fold(&extras))
 }
 
-/// The positions of the matching lines, best first, and whether any holds every term.
-fn rank(snapshot: &Snapshot, scene: &Outline, query: &Query) -> (Vec<usize>, bool) {
-    let mut hits = Vec::new();
-    let mut lines_with = [0u32; MAX_TERMS];
-    for (position, line) in scene.lines.iter().enumerate() {
-        let (words, extras) = searchable(snapshot, scene, line);
-        let mut strengths = [0; MAX_TERMS];
-        for (at, term) in query.terms.iter().enumerate() {
-            strengths[at] = strength(&words, term).max(strength(&extras, term).saturating_sub(1));
-            lines_with[at] += u32::from(strengths[at] > 0);
+fn hits(snapshot: &Snapshot, scene: &Outline, query: &Query) -> Vec<Hit> {
+    let hit = |(position, line)| {
+        let ((words, extras), mut strengths) = (searchable(snapshot, scene, line), [0; MAX_TERMS]);
+        for (term, best) in query.terms.iter().zip(&mut strengths) {
+            *best = strength(&words, term).max(strength(&extras, term).saturating_sub(1));
         }
-        if strengths != [0; MAX_TERMS] {
-            hits.push((position, strengths, strength(&words, &query.phrase), words.len()));
-        }
-    }
+        let hit = || Hit { position, strengths, phrase: strength(&words, &query.phrase), length: words.len() };
+        (strengths != [0; MAX_TERMS]).then(hit)
+    };
+    scene.lines.iter().enumerate().filter_map(hit).collect()
+}
+
+/// The positions of the hits that are worth listing, best first. They are among so many lines.
+fn rank(hits: &[Hit], lines: usize, query: &Query) -> Vec<usize> {
     // A rare term says more than a common one.
-    let weights = lines_with.map(|count| 2 + (scene.lines.len() as u32 / count.max(1)).max(1).ilog2());
-    let total: u32 = weights[..query.terms.len()].iter().sum();
-    let score = |&(position, strengths, phrase, length): &(usize, [u8; MAX_TERMS], u8, usize)| {
-        let terms: u32 =
-            strengths.iter().zip(weights).map(|(&strength, weight)| [0, 3, 7, 10][strength as usize] * weight).sum();
-        (terms + u32::from(phrase) * total, length.max(64).ilog2(), position)
+    let lines_with = |term: usize| hits.iter().filter(|hit| hit.strengths[term] > 0).count();
+    let weights: Vec<u32> =
+        (0..query.terms.len()).map(|term| 2 + (lines / lines_with(term).max(1)).max(1).ilog2()).collect();
+    let total: u32 = weights.iter().sum();
+    let score = |hit: &Hit| {
+        let terms: u32 = hit
+            .strengths
+            .iter()
+            .zip(&weights)
+            .map(|(&strength, weight)| [0, 3, 7, 10][strength as usize] * weight)
+            .sum();
+        (terms + u32::from(hit.phrase) * total, hit.length.max(64).ilog2(), hit.position)
     };
     let mut scored: Vec<_> = hits.iter().map(score).collect();
     let best = scored.iter().map(|hit| hit.0).max().unwrap_or(0);
     scored.retain(|hit| hit.0 * 100 >= best * 55);
     scored.sort_unstable_by_key(|&(score, length, position)| (u32::MAX - score, length, position));
-    let is_full = hits.iter().any(|hit| !hit.1[..query.terms.len()].contains(&0));
-    (scored.into_iter().map(|hit| hit.2).collect(), is_full)
+    scored.into_iter().map(|hit| hit.2).collect()
 }
 
 /// Returns the matches, and what must be said about them. `identify` gives an id to an element that has none.
@@ -128,7 +149,9 @@ pub fn matches(
     mut identify: impl FnMut(Index) -> NodeId,
 ) -> (Outline, Option<String>) {
     let query = Query::new(query);
-    let (ranked, is_full) = rank(snapshot, scene, &query);
+    let hits = hits(snapshot, scene, &query);
+    let ranked = rank(&hits, scene.lines.len(), &query);
+    let is_full = hits.iter().any(|hit| !hit.strengths[..query.terms.len()].contains(&0));
     let contexts = context_lines(snapshot, scene);
     let mut out = Outline::default();
     let mut last_context = None;
@@ -158,6 +181,13 @@ pub fn matches(
 }
 
 impl Snapshot {
+    /// Whether its own lines answer a query so well that no row with one of these markups could be listed.
+    pub(crate) fn outranks(&self, words: &str, rows: &[String]) -> bool {
+        let (query, lines) = (Query::new(words), self.scene().lines.len());
+        let mut hits = hits(self, self.scene(), &query);
+        hits.extend((lines..).zip(rows).map(|(position, markup)| query.best_case(position, markup)));
+        self.holds_query(words) && rank(&hits, lines + rows.len(), &query).iter().all(|&position| position < lines)
+    }
     /// Whether some line holds every word of a query, each as a whole word.
     pub fn holds_query(&self, query: &str) -> bool {
         let (query, scene) = (Query::new(query), self.scene());
@@ -239,9 +269,9 @@ fn holder(snapshot: &Snapshot, first: Index, next_mark: Option<Index>, query: &Q
     let (page, dom) = (&snapshot.page, &snapshot.page.dom);
     let block = dom.ancestors(first).find(|&up| page.separates_words(up)).unwrap_or(first);
     let run = (first..dom.end(block).min(next_mark.unwrap_or(usize::MAX))).take(MAX_NODES);
-    let texts = run.filter(|&node| !dom.is_element(node) && page.totals[node].text > 0);
+    let texts = run.filter(|&node| page.is_shown_text(node));
     let best = texts.rev().max_by_key(|&text| query.rate(dom.text(text))).unwrap_or(first);
-    if dom.is_element(best) { best } else { dom.parent(best) }
+    dom.element_of(best)
 }
 
 /// The part of a line around its match, without half a node at either end.

@@ -45,9 +45,7 @@ impl Snapshot {
         let foremost = self.layout.modal.unwrap_or(self.layout.main.root);
         let weight = |holder: &Index| {
             let rows = &lists[holder];
-            let texts = dom
-                .subtree(rows[rows.len() / 2])
-                .filter(|&text| !dom.is_element(text) && self.page.totals[text].text > 0);
+            let texts = dom.subtree(rows[rows.len() / 2]).filter(|&text| self.page.is_shown_text(text));
             let size = rows.len() * texts.take(8).count() * if self.is_table(*holder) { TABLE_WEIGHT } else { 1 };
             let is_behind = self.layout.modal.is_some_and(|modal| !dom.contains(modal, *holder));
             let is_main = dom.contains(foremost, *holder) || dom.contains(*holder, foremost);
@@ -252,7 +250,7 @@ impl Snapshot {
                     || (has_words && !holds_blocks)
                     || (page.is_control(node) && page.roles[node].is_field());
                 if is_field {
-                    let path = || [node].into_iter().chain(dom.ancestors(node)).take_while(|&up| up != card).take(6);
+                    let path = || dom.lineage(node).take_while(|&up| up != card).take(6);
                     let kind: String = path().flat_map(|up| [dom.tag(up).name(), ".", class(up), " "]).collect();
                     let count = *seen.entry(kind.clone()).and_modify(|count| *count += 1).or_insert(1);
                     let mut words = path().take(2).map(|up| dom.filled(up, Key::Itemprop).unwrap_or(class(up)));
