@@ -121,7 +121,10 @@ fn a_long_script_reports_progress_and_stops_when_it_is_cancelled() {
 fn copies_of_a_tab_are_one_target(browser: Browser) {
     let tab = |panel| format!("<div role=tablist><button role=tab aria-controls={panel}>Roles</button></div>");
     let panels = "<p id=a></p><p id=b></p><script>onclick = () => a.append('Opened')</script>";
-    let page = Fixture::automation(browser, &[tab("a"), tab("a"), panels.into()].concat());
+    let page = Fixture::automation(
+        browser,
+        &[tab("a"), tab("a").replace("Roles", "\n  Roles <svg></svg>"), panels.into()].concat(),
+    );
     page.run("click 'Roles'\nwait 'Opened'");
     page.show(&[tab("a"), tab("b"), panels.into()].concat());
     assert_eq!(page.run_err("click 'Roles'")["code"], "ambiguous_target");

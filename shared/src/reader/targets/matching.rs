@@ -266,10 +266,10 @@ impl Resolver<'_> {
         let page = &self.structure.page;
         let address = |node: Index| match page.roles[node] {
             _ if page.dom.has(node, Key::OnClick) => None,
-            Role::Tab => page.dom.filled(node, Key::AriaControls).map(|panel| {
-                let label: String = page.dom.subtree(node).map(|part| page.dom.text(part)).collect();
-                format!("{:?} {panel} {label}", page.dom.frame(node).key)
-            }),
+            Role::Tab => page
+                .dom
+                .filled(node, Key::AriaControls)
+                .map(|panel| format!("{:?} {panel} {}", page.dom.frame(node).key, self.structure.name(node))),
             _ => page.dom.href(node).filter(|_| page.leads_to_a_page(node)),
         };
         nodes
