@@ -13,7 +13,7 @@ function skipRows(collector, rule, list, pending, start) {
   }
   const [far, seeks] = [rows.slice(first, -rule.lastRows), rule.words.length > 0];
   if (far.length < Math.max(rule.leastRows, first) || !list.style || list.arranges || window.length > 0) return;
-  if (far.some((row) => row.localName !== rows[first - 1].localName) ) return;
+  if (far.some((row) => row.localName !== rows[first - 1].localName)) return;
   if (seeks && !showsOnlyItsMarkup(collector, list, far[0])) return void (collector.skipping = null);
   if (domMethods.querySelector.call(list.element, rule.unlessHolding)) return;
 
