@@ -88,7 +88,11 @@ fn an_upgrade_reloads_the_extension_and_outlives_its_own_download() {
     let load = format!("--load-extension={}", manifest.parent().unwrap().display());
     let options = LiveOptions { args: &[&load], ..LiveOptions::default() };
     let live = LiveBrowser::launch(&home, Browser::Chromium, &profile, options);
-    eventually(|| live.cdp().targets().into_iter().find(|target| target["url"].to_string().contains("background")));
+    // A reload while the welcome page opens or closes can leave Chromium with the old worker, cut off.
+    eventually(|| live.cdp().targets().into_iter().find(|target| target["title"] == "Welcome to Tablane"));
+    let welcome = live.tab_at("chrome-extension://");
+    eventually(|| welcome.text().contains("Tablane host").then_some(()));
+    welcome.close();
 
     let agent = home.agent().start();
     let goto = json!({"lane": "live", "url": site.page("/", "Upgraded"), "read": "text"});
