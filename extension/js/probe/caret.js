@@ -44,8 +44,10 @@ function findWords({ claim, words, occurrence, selects }) {
   const place = (offset, slack) => [/** @type {Text} */ (texts.find((text) => offset < text.length + slack || ((offset -= text.length), false))), offset];
   const [from, to] = [place(start, 0), place(end, 1)];
   const editor = [...lineage(element)].findLast((around) => around instanceof HTMLElement && around.isContentEditable);
+  const focused = focusedElement();
   if (selects && editor instanceof HTMLElement) moveFocus(editor);
-  if (selects) changeSelection((selection) => selection.setBaseAndExtent(...from, ...to));
+  // An editor drops a selection that comes with the focus, and may then take the same one for no change.
+  if (selects && focused === focusedElement()) changeSelection((selection) => selection.setBaseAndExtent(...from, ...to));
   const range = document.createRange();
   range.setStart(...from);
   range.setEnd(...to);

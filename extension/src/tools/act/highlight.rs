@@ -20,7 +20,7 @@ pub async fn highlight(stage: &Stage<'_>, node: NodeId, words: &str, occurrence:
             probe.run(ScrollIntoView { claim: claim() }).await?;
         }
         let find = || probe.call(FindWords { claim: claim(), words: words.clone(), occurrence, selects });
-        // An editor that gains the focus puts its own selection back.
+        // The first call gives an editor the focus, and it puts its own selection back.
         if selects && find().await?.is_some() {
             probe.run(NextFrame {}).await?;
         }
