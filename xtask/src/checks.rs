@@ -8,8 +8,8 @@ use crate::step;
 
 /// Every native command names the same packages. Cargo then picks the same features, and builds each crate once.
 pub const NATIVE: [&str; 3] = ["--workspace", "--exclude", "tablane-extension"];
-/// Each test may run a browser or two.
-const THREADS: &str = "--test-threads=2";
+/// Each test may run a browser or two. On two cores, the third runs while another waits.
+const THREADS: &str = "--test-threads=3";
 
 pub fn all(sh: &Shell) -> Result<()> {
     setup::system_packages(sh, &[CHROMIUM, CHROMEDRIVER, FIREFOX, NPM, OPENBOX, OPENSSL, SSH, XDOTOOL, XVFB])?;
