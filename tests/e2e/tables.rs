@@ -32,6 +32,10 @@ fn spans_are_resolved_and_empty_cells_kept() {
             (&json!(["name", "sale", "price"]), &json!(["Oolong", "", "$5"]))
         );
     }
+    let row = |id| format!("<tr><td><input type=checkbox><a href=/{id}>edit</a><td>{id}<td>paid");
+    let head = "<thead><tr><td><input type=checkbox><a href=/all>Modify</a><th><a href=/id>id</a><th><a href=/state>state</a></thead>";
+    page.show(&format!("<table>{head}{}{}</table>", row(77), row(500)));
+    assert_eq!(table_of(&page, "table")["rows"], json!([["edit", "77", "paid"], ["edit", "500", "paid"]]));
 }
 
 fn pages_are_followed_into_a_file(browser: Browser) {

@@ -37,7 +37,7 @@ impl Snapshot {
             if self.page.roles[row] == Role::Row {
                 let table = dom.ancestors(row).find(|&up| self.is_table(up)).unwrap_or(dom.parent(row));
                 lists.entry(table).or_default().extend(self.page.visibility[row].placed.then_some(row));
-            } else if self.records.is_record(row) && !self.page.roles[row].is_dialog() {
+            } else if self.records.is_record(row) && !self.page.roles[row].is_dialog() && !self.is_row_group(row) {
                 lists.entry(dom.parent(row)).or_default().push(row);
             }
         }
@@ -130,6 +130,12 @@ impl Snapshot {
     fn is_table(&self, node: Index) -> bool {
         matches!(self.page.roles[node], Role::Table | Role::Grid | Role::TreeGrid)
             || self.page.dom.tag(node) == Tag::Table
+    }
+
+    /// A table's head and body can look like two cards.
+    fn is_row_group(&self, node: Index) -> bool {
+        let dom = &self.page.dom;
+        self.is_table(dom.parent(node)) && dom.child_elements(node).any(|row| self.page.roles[row] == Role::Row)
     }
 
     fn is_cell(&self, node: Index) -> bool {
