@@ -36,6 +36,22 @@ fn exact_words_beat_whole_words_and_nothing_is_fuzzy() {
 }
 
 #[test]
+fn a_click_sets_no_box_by_a_part_of_its_unseen_name() {
+    let page = "<input h=1 type=checkbox aria-label='Darf Gruppe anlegen'><input h=2 type=radio title='Nach Preis sortieren'>\
+                <label><input h=3 type=checkbox> Ich stimme den Regeln zu</label>";
+    for (step, wanted) in [
+        ("click 'Gruppe anlegen'", Err(0)),
+        ("click 'sortieren'", Err(0)),
+        ("click 'Darf Gruppe anlegen'", Ok(1)),
+        ("click checkbox:'Gruppe anlegen'", Ok(1)),
+        ("check 'Gruppe anlegen'", Ok(1)),
+        ("click 'Ich stimme'", Ok(3)),
+    ] {
+        assert_eq!(meant(page, step), wanted, "{step}");
+    }
+}
+
+#[test]
 fn a_row_a_section_or_a_count_tells_twins_apart() {
     let row = |handle, name, town| {
         format!("<tr><td>{name}</td><td>{town}</td><td><button h={handle}>Edit</button></td></tr>")

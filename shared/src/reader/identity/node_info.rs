@@ -61,8 +61,7 @@ impl Structure {
             frame: dom.frame(node).key,
             claim: Claim { keyboard, ..claim },
             has_popup: state.expanded.is_some() || dom.has(node, Key::AriaHasPopup) || dom.has(node, Key::AriaControls),
-            sends_form: dom.fact(node, Key::Type).map_or(dom.tag(node) == Tag::Button, |kind| kind == "submit")
-                && dom.ancestors(node).any(|up| dom.tag(up) == Tag::Form),
+            sends_form: dom.sends_form(node),
             is_secret: dom.subtree(node).take(20).any(|part| page.is_secret(part)),
             is_in_grid: dom
                 .ancestors(node)

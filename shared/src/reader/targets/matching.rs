@@ -158,6 +158,9 @@ impl Resolver<'_> {
                     found.push((node, Fit::Words, origin));
                 }
                 (Purpose::Click, Origin::Value) if fit > Fit::Part && page.is_editor(node) => {}
+                // A guess at a button's words must not set a box whose unseen name merely holds them.
+                (Purpose::Click, Origin::Hidden) if fit > Fit::Part && !has_role && page.roles[node].is_checkable() => {
+                }
                 (Purpose::Click | Purpose::See, Origin::Text) if is_in_control() => {}
                 _ => found.push((node, fit, origin)),
             }

@@ -51,6 +51,14 @@ impl Resolver<'_> {
                     .filter(|&node| structure.suitability(node, purpose).is_some_and(|rank| rank <= 1)),
             );
         }
+        if purpose == Purpose::Click {
+            // A form's last button is guessed most, and lies below all that a short read shows.
+            near.extend(
+                page.controls(structure.layout.modal.unwrap_or(structure.layout.main.root))
+                    .filter(|&node| page.dom.sends_form(node))
+                    .last(),
+            );
+        }
         let mut seen = rustc_hash::FxHashSet::default();
         near.into_iter().filter(|&node| seen.insert(node)).take(MOST_NEAR).collect()
     }

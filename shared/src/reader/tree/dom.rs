@@ -314,6 +314,11 @@ impl Dom {
         self.fact(node, Key::Href).map(|href| urls::resolved(self.frame(node).base_url.as_ref(), href))
     }
 
+    pub fn sends_form(&self, node: Index) -> bool {
+        self.fact(node, Key::Type).map_or(self.tag(node) == Tag::Button, |kind| kind == "submit")
+            && self.ancestors(node).any(|up| self.tag(up) == Tag::Form)
+    }
+
     /// Where a picture comes from, as an absolute URL.
     pub fn source(&self, node: Index) -> Option<String> {
         self.filled(node, Key::Src).map(|src| urls::resolved(self.frame(node).base_url.as_ref(), src))
