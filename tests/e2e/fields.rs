@@ -258,7 +258,7 @@ fn steps_without_an_action_set_any_field_and_each_is_read_back(browser: Browser)
         browser,
         r#"<form action=/sent><input name=a aria-label=Vessel><select name=b aria-label=Berth><option>North<option>South</select>
            <input type=checkbox name=c aria-label=Power><textarea name=d aria-label=Note></textarea>
-           <input aria-label=Fickle oninput="requestAnimationFrame(() => (this.value = 'mine'))"><input role=combobox aria-label=Port aria-controls=ports oninput="ports.hidden = !'Oban'.startsWith(this.value)"><input type=hidden name=e id=chosen>
+           <input aria-label=Fickle oninput="requestAnimationFrame(() => (this.value = 'mine'))"><input role=combobox aria-label=Port aria-controls=ports oninput="ports.hidden = !(this.value && 'Oban'.startsWith(this.value))"><input type=hidden name=e id=chosen>
            <ul id=ports role=listbox hidden><li role=option onclick="chosen.value = 'OBN'; ports.hidden = true">Oban</ul>
            <input type=number max=9 aria-label=Crew><button>Send</button></form>"#,
     );

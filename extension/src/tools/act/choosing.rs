@@ -180,7 +180,7 @@ impl<'a> List<'a> {
         let (stage, deadline) = (self.stage, Deadline::after(OPTIONS_COME_WITHIN_MS));
         let (mut may_open, mut may_type, mut is_settled, mut scrolls, mut unfiltered) =
             (true, true, true, 0, Vec::new());
-        let mut drawn = String::new();
+        let (mut drawn, mut typed_over) = (String::new(), None);
         loop {
             let offers = self.offers();
             if !matches!(pick(&offers, label), Err(NoChoice::Unknown)) {
@@ -195,6 +195,7 @@ impl<'a> List<'a> {
                 page.filter_field(self.address(), &self.untouched).filter(|_| std::mem::take(&mut may_type))
             {
                 unfiltered = offers;
+                typed_over = self.content_of(filter).await?;
                 fields::fill(stage, filter, label).await?;
             } else if is_loading && !deadline.passed() {
                 Stir::default().next(stage.tab, &self.field.frame.probe).await?;
@@ -206,10 +207,23 @@ impl<'a> List<'a> {
                 self.scroll(&offers[0], scrolls == 0).await?;
                 (scrolls, drawn) = (scrolls + 1, labels(choices(&offers).iter()));
             } else {
+                // A plain field would keep the label, as if it had been chosen.
+                if let Some((address, text)) = typed_over.filter(|_| offers.is_empty() && unfiltered.is_empty())
+                    && let Some((field, _)) = stage.known_at(address)
+                {
+                    fields::fill(stage, field, &text).await?;
+                }
                 return Ok(if offers.len() > 1 || unfiltered.is_empty() { offers } else { unfiltered });
             }
             is_settled = self.let_the_page_answer().await?;
         }
+    }
+
+    async fn content_of(&self, field: NodeId) -> ToolResult<Option<((FrameKey, Handle), String)>> {
+        subject::on_node(self.stage, field, Access::Act, async |subject, _| {
+            Ok(Some(subject.field().await?.map(|field| ((subject.frame.key, subject.handle), field.value))))
+        })
+        .await
     }
 
     async fn open(&self) -> ToolResult<()> {
