@@ -158,7 +158,7 @@
     addEventListener(type, (event) => event.isTrusted && (answer.until = 0), true);
   }
 
-  /** @type {Map<unknown, {kind: string, due: number, runNow?: () => void}>} What the watched action set off and is still to come. */
+  /** @type {Map<unknown, {kind: string, due: number}>} What the watched action set off and is still to come. */
   let pending = new Map();
   /** Whether the code that runs now descends from a timer that was already going. */
   let inBackground = false;
@@ -166,6 +166,8 @@
   let threwInBackground = false;
   /** The animation frames, by their negative ids, and the idle moments that a hidden page waits for. @type {Map<number, () => void>} */
   const heldFrames = new Map();
+  /** Its timeouts, whichever step set them off. @type {Map<number, {due: number, runNow: () => void}>} */
+  const heldTimeouts = new Map();
   const cancelFrame = cancelAnimationFrame.bind(window);
   let opened = 0;
   // An earlier script may have kept the functions that are wrapped below.
@@ -179,13 +181,14 @@
   ]) {
     // Timeouts and intervals share their numbers, and either function clears both.
     const keyOf = (/** @type {number} */ id) => (kind === "frame" ? -id : id);
+    const held = kind === "frame" ? heldFrames : heldTimeouts;
     wrap(window, start, (original, _, [callback, ...rest]) => {
       if (typeof callback !== "function") return original.call(window, callback, ...rest);
       const run = (/** @type {unknown[]} */ ...args) => {
         inBackground = !(kind === "interval" ? pending.has(key) : pending.delete(key));
         inOwnCallback = !inBackground;
         if (kind === "interval" && inOwnCallback) pending.set(key, { kind, due: now() + (Number(rest[0]) || 0) });
-        if (kind === "frame") heldFrames.delete(key);
+        held.delete(key);
         try {
           return callback.apply(window, args);
         } catch (error) {
@@ -197,15 +200,15 @@
         }
       };
       const id = original.call(window, run, ...rest);
-      const key = keyOf(id);
+      const [key, due] = [keyOf(id), now() + (Number(rest[0]) || 0)];
       if (kind === "frame" && isHidden()) heldFrames.set(key, () => heldFrames.has(key) && (cancelFrame(id), run(now())));
-      if (isWatched()) {
-        const runNow = () => pending.has(key) && (clearTimer(id), run(...rest.slice(1)));
-        pending.set(key, { kind, due: now() + (Number(rest[0]) || 0), runNow });
+      if (kind === "timeout" && (isHidden() || isWatched())) {
+        heldTimeouts.set(key, { due, runNow: () => heldTimeouts.has(key) && (clearTimer(id), run(...rest.slice(1))) });
       }
+      if (isWatched()) pending.set(key, { kind, due });
       return id;
     });
-    wrap(window, stop, (original, _, [id]) => (pending.delete(keyOf(id)), kind === "frame" && heldFrames.delete(keyOf(id)), original.call(window, id)));
+    wrap(window, stop, (original, _, [id]) => (pending.delete(keyOf(id)), held.delete(keyOf(id)), original.call(window, id)));
   }
 
   const cancelIdle = cancelIdleCallback.bind(window);
@@ -430,7 +433,7 @@
     isInOwnCallback: () => inOwnCallback,
     /** A hidden tab holds its timeouts back for a second or more. Each gets a task of its own, as it would. */
     runOverdue() {
-      const overdue = [...pending.values()].filter(({ kind, due }) => kind === "timeout" && due <= now());
+      const overdue = [...heldTimeouts.values()].filter(({ due }) => due <= now());
       const { port1, port2 } = new MessageChannel();
       const callbacks = [...overdue.sort((first, second) => first.due - second.due).map(({ runNow }) => runNow), ...heldFrames.values()];
       callbacks.forEach(() => port2.postMessage(0));
