@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
 use tablane_shared::calls::action::Act;
-use tablane_shared::script::{Command, Line, Params, Printer, parse};
+use tablane_shared::script::{Command, Line, Params, Printer, parse, parse_jobs};
 
 #[rustfmt::skip]
 const PIECES: &[&str] = &[
@@ -38,6 +38,14 @@ fn every_pointer_step_takes_modifiers() {
 }
 
 #[test]
+fn a_rule_begins_a_job_unless_it_is_within_quotes() {
+    let script = "---\nfill 'Body' '---'\nback\n --- # next\r\n\r\n--- TAB 7\r\nreload\n--- tabId=8\nback\n---";
+    let jobs = parse_jobs(script, None).unwrap();
+    let shape: Vec<_> = jobs.iter().map(|job| (job.tab.map(|tab| tab.0), job.lines.len())).collect();
+    assert_eq!(shape, [(None, 2), (Some(7), 1), (Some(8), 1)]);
+}
+
+#[test]
 fn a_bad_line_is_named_with_the_right_form() {
     for (script, line, part) in [
         ("back\n\nfill 'Name'", 3, "fill TARGET 'text'"),
@@ -45,6 +53,10 @@ fn a_bad_line_is_named_with_the_right_form() {
         ("click 'Save\nclick 'Other'", 1, "quote is not closed"),
         ("click 'Row' nth 0", 1, "counts from 1"),
         ("# nothing", 1, "no step"),
+        ("---\n---", 1, "no step"),
+        ("back\n--- tab\nback", 2, "--- [tab ID]"),
+        ("back\n---\nreload", 3, "a saved script is one job"),
+        (&"back\n---\n".repeat(21), 41, "at most 20 jobs"),
         (&"back\n".repeat(501), 501, "at most 500 steps"),
         (&"#".repeat((1 << 20) + 1), 1, "at most 1 MiB"),
     ] {

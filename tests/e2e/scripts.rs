@@ -11,6 +11,8 @@ in_both_browsers!(
     copies_of_a_tab_are_one_target,
     a_link_that_names_a_checkbox_is_the_one_to_click,
     a_target_that_was_there_before_is_taken_only_after_the_steps_timers,
+    a_stop_ends_only_its_own_job,
+    a_hidden_tab_keeps_time_through_later_steps,
 );
 
 /// A list of customers at `/`, whose form posts to `/save`.
@@ -146,6 +148,51 @@ fn a_target_that_was_there_before_is_taken_only_after_the_steps_timers(browser: 
     );
     assert_eq!(page.run("click 'Archive'\nclick 'Empty it'")["title"], "Old");
 }
+fn a_stop_ends_only_its_own_job(browser: Browser) {
+    let page = Fixture::live(browser, "Start");
+    serve_customers(&page.site, CUSTOMERS, &["Note"]);
+    let job = |town, field| {
+        format!("goto {}\nclick 'Edit' in '{town}'\nfill '{field}' 'x'\nclick 'Save'", page.site.url("/"))
+    };
+    let script = [job("Oslo", "Note"), job("Bergen", "Memo"), job("Kiel", "Note")].join("\n---\n");
+    let saved = || page.site.requests("/save").iter().map(|request| request.param("of").unwrap()).collect::<Vec<_>>();
+
+    let reply = page.call("BrowserRun", json!({"script": script}));
+    let result: Value = serde_json::from_str(&reply.text).unwrap();
+    let jobs = result["jobs"].as_array().unwrap();
+    assert!(reply.is_error);
+    assert_eq!((&result["error"]["code"], &result["error"]["line"]), (&json!("no_target"), &json!(8)));
+    assert_eq!(jobs.iter().map(|job| job["error"].is_null()).collect::<Vec<_>>(), [true, false, true]);
+    assert_eq!(jobs[2]["lane"], "live");
+    assert_eq!(saved(), ["Oslo", "Kiel"]);
+
+    page.run(&format!("find 'updated'\n--- tab {}\nfill 'Note' 'x'\nclick 'Save'", jobs[1]["tabId"]));
+    assert_eq!(saved(), ["Oslo", "Kiel", "Bergen"]);
+    assert_contains(page.run_err(&format!("{}\n--- tab", job("Oslo", "Note")))["message"].to_string(), "line 5");
+    assert_eq!(saved().len(), 3);
+}
+
+/// A browser gives such a tab one timeout a second.
+fn a_hidden_tab_keeps_time_through_later_steps(browser: Browser) {
+    let page = Fixture::live(
+        browser,
+        "<script>const count = (left) => left ? setTimeout(count, 15, left - 1) : document.body.append('Gespeichert')</script>\
+         <button onclick='setTimeout(count, 1500, 60)'>Speichern</button>",
+    );
+    page.run("click 'Speichern'\nwait 'Gespeichert' 30s");
+}
+
+#[test]
+fn a_missed_choice_leaves_a_plain_field_as_it_was_and_a_missed_click_names_the_forms_button() {
+    let page = Fixture::automation(
+        Browser::Chromium,
+        "<form><label>Sortie <input value=charge></label><p><button>Créer</button></form>",
+    );
+    assert_eq!(page.run_err("select 'Sortie' 'message entier'")["code"], "value_rejected");
+    assert_eq!(page.find("textbox", "Sortie")["value"], "charge");
+    assert_contains(page.run_err("click 'Ajouter'")["page"].as_str().unwrap(), "near: [Créer]");
+}
+
 fn a_link_that_names_a_checkbox_is_the_one_to_click(browser: Browser) {
     let page =
         Fixture::automation(browser, "<input type=checkbox aria-labelledby=name> <a id=name href=/pedidos>Pedidos</a>");

@@ -1,5 +1,8 @@
 //! The form of each step, for `help` and for the message about a bad line.
 
+pub(super) const NEXT_JOB: &str = "---";
+pub(super) const NEXT_JOB_FORM: &str = "--- [tab ID]";
+
 /// The steps of a kind, their form, and what the form does not say.
 const STEPS: &[(&str, &str, &str)] = &[
     ("goto", "goto URL", "A path such as /admin stays on the site."),
@@ -57,6 +60,7 @@ const STEPS: &[(&str, &str, &str)] = &[
         "ask 'message' [until TARGET | until granted]",
         "Hands the tab to the operator, as to sign in, or waits for a grant that was refused. Repeat it to wait on.",
     ),
+    (NEXT_JOB, NEXT_JOB_FORM, "Begins a job that runs even if the one before stopped, in a new tab or in that one."),
     ("help", "help [STEP]", ""),
 ];
 

@@ -10,16 +10,27 @@ use serde::{Deserialize, Serialize};
 
 pub use self::help::help;
 pub use self::lexer::Params;
-pub use self::parser::parse;
+pub use self::parser::{parse, parse_jobs};
 pub use self::printer::Printer;
 use crate::calls::action::Act;
 use crate::calls::{History, Plea};
 use crate::emulation::Emulation;
 use crate::grants::Access;
+use crate::ids::TabId;
 use crate::target::Target;
 
 pub const MOST_SCRIPT_STEPS: usize = 500;
 pub const MOST_SCRIPT_BYTES: usize = 1 << 20;
+
+pub const MOST_JOBS: usize = 20;
+
+/// The lines between two `---`, which do not depend on the others.
+#[derive(Debug, Default, PartialEq)]
+pub struct Job {
+    /// From `--- tab ID`.
+    pub tab: Option<TabId>,
+    pub lines: Vec<Line>,
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Line {

@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 
 use super::lexer::{Lexer, Params, Word};
-use super::{Command, Fault, Line, MOST_SCRIPT_BYTES, MOST_SCRIPT_STEPS, Reading, help, settings};
+use super::{Command, Fault, Job, Line, MOST_JOBS, MOST_SCRIPT_BYTES, MOST_SCRIPT_STEPS, Reading, help, settings};
 use crate::calls::action::{Act, Click, Place, scroll_of};
 use crate::calls::{Button, Direction, History, LONGEST_WAIT_MS, Plea, Until};
-use crate::ids::NodeId;
+use crate::ids::{NodeId, TabId};
 use crate::keys::{Chord, Modifier, modifier_named};
 use crate::reader::is_role;
 use crate::target::{Target, What, check_selector};
@@ -35,25 +35,47 @@ pub(super) fn takes_url(verb: &str, start: &str) -> bool {
     verb_of(verb) == "goto" || (verb_of(verb) == "download" && is_address)
 }
 
+/// A script that is one job, as a saved one is.
 pub fn parse(script: &str, params: Option<&Params>) -> Result<Vec<Line>, Fault> {
+    let mut jobs = parse_jobs(script, params)?;
+    match jobs.get(1).or(jobs.first().filter(|job| job.tab.is_some())) {
+        Some(other) => {
+            Err(Fault { line: other.lines[0].number, cause: "a saved script is one job, without ---".to_owned() })
+        }
+        None => Ok(jobs.remove(0).lines),
+    }
+}
+
+/// At least one job, each with at least one step.
+pub fn parse_jobs(script: &str, params: Option<&Params>) -> Result<Vec<Job>, Fault> {
     if script.len() > MOST_SCRIPT_BYTES {
         return Err(Fault { line: 1, cause: format!("a script has at most {} MiB", MOST_SCRIPT_BYTES >> 20) });
     }
-    let (mut lexer, mut lines) = (Lexer::new(script, params), Vec::new());
+    let (mut lexer, mut jobs, mut job, mut steps) = (Lexer::new(script, params), Vec::new(), Job::default(), 0);
     while let Some((number, words)) = lexer.next_line()? {
         let (mut words, fault) = (Words(words.into()), |cause| Fault { line: number, cause });
+        if words.take(help::NEXT_JOB) {
+            let tab = words.tab().map_err(|cause| fault(format!("{cause}. The form is: {}", help::NEXT_JOB_FORM)))?;
+            let ended = std::mem::replace(&mut job, Job { tab, lines: Vec::new() });
+            jobs.extend(Some(ended).filter(|ended| !ended.lines.is_empty()));
+            continue;
+        } else if jobs.len() == MOST_JOBS {
+            return Err(fault(format!("a script has at most {MOST_JOBS} jobs")));
+        }
         let optional = words.take("?") || matches!(words.0.front(), Some(Word::Bare(verb)) if verb.starts_with('?'));
         let verb = words.bare(|verb| Some(verb_of(verb))).unwrap_or_default();
         let form =
             help::form_of(&verb).ok_or_else(|| fault(format!("a line starts with a step: {}", help::step_names())))?;
         let commands = words.commands(&verb).and_then(|commands| words.end().map(|()| commands));
         let commands = commands.map_err(|cause| fault(format!("{cause}. The form is: {form}")))?;
-        lines.extend(commands.into_iter().map(|command| Line { number, optional, command }));
-        if lines.len() > MOST_SCRIPT_STEPS {
+        steps += commands.len();
+        job.lines.extend(commands.into_iter().map(|command| Line { number, optional, command }));
+        if steps > MOST_SCRIPT_STEPS {
             return Err(fault(format!("a script has at most {MOST_SCRIPT_STEPS} steps")));
         }
     }
-    if lines.is_empty() { Err(Fault { line: 1, cause: "the script has no step".to_owned() }) } else { Ok(lines) }
+    jobs.extend(Some(job).filter(|last| !last.lines.is_empty()));
+    if jobs.is_empty() { Err(Fault { line: 1, cause: "the script has no step".to_owned() }) } else { Ok(jobs) }
 }
 
 /// What is left of a line. No message quotes a quoted word, which may be a secret.
@@ -90,6 +112,14 @@ impl Words {
 
     fn end(&self) -> Parsed<()> {
         if self.0.is_empty() { Ok(()) } else { Err("the line has more than the step takes".to_owned()) }
+    }
+
+    fn tab(&mut self) -> Parsed<Option<TabId>> {
+        let is_named = self.take("tab") || self.take("tabId");
+        match self.bare(|word| word.trim_start_matches("tabId=").parse().ok().map(TabId)) {
+            None if is_named => Err("the tab's id is missing".to_owned()),
+            tab => self.end().map(|()| tab),
+        }
     }
 
     fn target(&mut self) -> Parsed<Target> {

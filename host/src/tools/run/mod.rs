@@ -1,6 +1,7 @@
 //! BrowserRun: takes a script's lines in order. Each run of actions is one plan for the browser, which ends early
 //! when the tab goes to another document; the rest is then sent again.
 
+mod jobs;
 mod outcome;
 mod readings;
 
@@ -16,7 +17,7 @@ use tablane_shared::emulation::Emulation;
 use tablane_shared::error::{ErrorCode, ToolError, ToolResult};
 use tablane_shared::ids::{DocumentId, TabId};
 use tablane_shared::probe::DialogKind;
-use tablane_shared::script::{self, Command, Line, Params, Reading};
+use tablane_shared::script::{self, Command, Fault, Job, Line, Params, Reading};
 use tablane_shared::secrets::spells_a_secret;
 use tablane_shared::target::{Purpose, Target, What};
 use tablane_shared::urls;
@@ -36,6 +37,7 @@ drag T to T | scroll T|down | upload T 'path' | dialog accept|dismiss (after the
 wait [gone] T | read [T] | find 'words' | text (PDFs too) | screenshot [marks]
 table [T] [next T] | console | network | request N | inspect T | emulate phone|dark | download T | help; any read takes to 'FILE'
 ask 'Please sign in' until T (hands the tab to the operator)
+--- [tab ID] (begins another job, in a new tab or that one; a stop ends only its own job, so send all your tasks in one call)
 T is 'visible words or label', button:'Save', css:'.sel' or a node id; narrow it with `in 'row or section words'`, \
 `in dialog` or `nth 2`. ?step is optional. Returns alerts and the reads you ask for, else what changed. A step that passes was checked, \
 so end with a narrow find or nothing. Example:
@@ -57,7 +59,7 @@ const ASKED_CHECK_TOKENS: usize = 1000;
 /// For a client that is kept waiting by progress, and for a shell.
 const ASKS_FOR_MS: u32 = 110_000;
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct RunInput {
     #[serde(default)]
@@ -73,21 +75,33 @@ pub struct RunInput {
 
 pub fn tool() -> Tool {
     let handler = async |context: Context, arguments| {
-        let parsed = arguments::parse(arguments).and_then(|input: RunInput| Ok((parse(&input.script, None)?, input)));
+        let parsed = arguments::parse(arguments).and_then(|input: RunInput| Ok((parse_jobs(&input.script)?, input)));
         match parsed {
-            Ok((lines, input)) => run(&context, input, &lines).await.into(),
+            Ok((jobs, input)) => jobs::reply_of(run_jobs(context, input, &jobs).await),
             Err(error) => Reply::from(error),
         }
     };
     let mut input = schema::of_input::<RunInput>();
     input["required"] = json!(["script"]);
-    Tool { output: schema::of_result::<outcome::RunResult>, ..Tool::untyped("BrowserRun", DESCRIPTION, input, handler) }
+    Tool { output: schema::of_result::<jobs::JobsResult>, ..Tool::untyped("BrowserRun", DESCRIPTION, input, handler) }
 }
 
 pub fn parse(script: &str, params: Option<&Params>) -> ToolResult<Vec<Line>> {
-    let lines = script::parse(script, params)
-        .map_err(|fault| ErrorCode::InvalidArguments.because(format!("{fault}. Nothing was run.")))?;
-    for line in &lines {
+    let lines = script::parse(script, params).map_err(refusal)?;
+    require_openable(&lines).map(|()| lines)
+}
+
+fn parse_jobs(script: &str) -> ToolResult<Vec<Job>> {
+    let jobs = script::parse_jobs(script, None).map_err(refusal)?;
+    jobs.iter().try_for_each(|job| require_openable(&job.lines)).map(|()| jobs)
+}
+
+fn refusal(fault: Fault) -> ToolError {
+    ErrorCode::InvalidArguments.because(format!("{fault}. Nothing was run."))
+}
+
+fn require_openable(lines: &[Line]) -> ToolResult<()> {
+    for line in lines {
         if let Command::Goto(url) = &line.command {
             let opened = if url.starts_with('/') { Ok(()) } else { urls::openable(url).map(drop) };
             opened.map_err(|error| ToolError {
@@ -96,7 +110,26 @@ pub fn parse(script: &str, params: Option<&Params>) -> ToolResult<Vec<Line>> {
             })?;
         }
     }
-    Ok(lines)
+    Ok(())
+}
+
+/// In order, so that a job can use an earlier one's login. The call's tab and document are the first job's.
+async fn run_jobs(mut context: Context, mut input: RunInput, jobs: &[Job]) -> Vec<Outcome> {
+    if jobs.len() > 1 {
+        context.browsers.most_tokens = context.browsers.most_tokens.map(|most| most / jobs.len());
+    }
+    let (asked_route, mut outcomes) = (input.route, Vec::new());
+    for job in jobs {
+        let own = match job.tab.filter(|&tab| input.tab_id != Some(tab)) {
+            Some(tab) => RunInput { tab_id: Some(tab), route: asked_route, document_id: None, ..input.clone() },
+            None => input.clone(),
+        };
+        let outcome = run(&context, own, &job.lines).await;
+        input.route = outcome.route.unwrap_or(input.route);
+        (input.tab_id, input.document_id, context.resumes) = (None, None, false);
+        outcomes.push(outcome);
+    }
+    outcomes
 }
 
 pub async fn run(context: &Context, input: RunInput, lines: &[Line]) -> Outcome {
@@ -128,6 +161,7 @@ pub async fn run(context: &Context, input: RunInput, lines: &[Line]) -> Outcome 
     if let Err(error) = run.all().await {
         run.outcome.stop(error, lines, run.done, run.tab);
     }
+    run.outcome.route = run.tab.map(|_| run.route);
     context.browsers.note_last_tab(run.tab.map(|tab| (run.route, tab)).or(context.browsers.last_tab()));
     run.outcome
 }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 use tablane_shared::calls::render::{Render, Text};
-use tablane_shared::calls::{Answer, PageInfo, ReadResult, Receipt};
+use tablane_shared::calls::{Answer, PageInfo, ReadResult, Receipt, Route};
 use tablane_shared::error::ToolError;
 use tablane_shared::ids::TabId;
 use tablane_shared::json::to_data;
@@ -37,6 +37,8 @@ pub struct Outcome {
     /// With the line that it stopped at.
     pub failure: Option<(ToolError, u32)>,
     pub has_acted: bool,
+    /// Of the tab that it ended in.
+    pub(super) route: Option<Route>,
     tab: Option<TabId>,
     visited: BTreeSet<TabId>,
 }
@@ -48,6 +50,7 @@ impl Outcome {
             budget,
             failure: None,
             has_acted: false,
+            route: None,
             tab: None,
             visited: BTreeSet::new(),
         }
