@@ -12,12 +12,12 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    container: rust:1.95-bookworm
+    container: rust:1.100-bookworm
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
         with:
-          node-version: 22
+          node-version: 26
       - run: rustup component add clippy rustfmt
       - run: .ci/run
 
@@ -32,7 +32,7 @@ jobs:
         shell: bash
     steps:
       - uses: actions/checkout@v5
-      - run: rustup toolchain install 1.95 --target wasm32-unknown-unknown && rustup default 1.95
+      - run: rustup toolchain install 1.100 --target wasm32-unknown-unknown && rustup default 1.100
       - run: cargo test --package tablane --package tablane-shared
         if: runner.os != 'Windows'
       - run: cargo xtask dist

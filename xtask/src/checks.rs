@@ -3,7 +3,7 @@
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-use crate::setup::{self, CHROMEDRIVER, CHROMIUM, FIREFOX, NPM, OPENBOX, OPENSSL, SSH, WASM_TARGET, XDOTOOL, XVFB};
+use crate::setup::{self, CHROMEDRIVER, CHROMIUM, FIREFOX, OPENBOX, OPENSSL, SSH, WASM_TARGET, XDOTOOL, XVFB};
 use crate::step;
 
 /// Every native command names the same packages. Cargo then picks the same features, and builds each crate once.
@@ -12,7 +12,7 @@ pub const NATIVE: [&str; 3] = ["--workspace", "--exclude", "tablane-extension"];
 const THREADS: &str = "--test-threads=3";
 
 pub fn all(sh: &Shell) -> Result<()> {
-    setup::system_packages(sh, &[CHROMIUM, CHROMEDRIVER, FIREFOX, NPM, OPENBOX, OPENSSL, SSH, XDOTOOL, XVFB])?;
+    setup::system_packages(sh, &[CHROMIUM, CHROMEDRIVER, FIREFOX, OPENBOX, OPENSSL, SSH, XDOTOOL, XVFB])?;
     lint(sh)?;
     prepare_e2e(sh)?;
     step("Native and end-to-end tests", || {
@@ -69,7 +69,7 @@ pub fn e2e(sh: &Shell, filter: &[&str]) -> Result<()> {
 
 fn prepare_e2e(sh: &Shell) -> Result<()> {
     setup::wasm_target(sh)?;
-    setup::system_packages(sh, &[CHROMIUM, FIREFOX, NPM, OPENBOX, OPENSSL, SSH, XDOTOOL, XVFB])?;
+    setup::system_packages(sh, &[CHROMIUM, FIREFOX, OPENBOX, OPENSSL, SSH, XDOTOOL, XVFB])?;
     setup::npm_packages(sh, "tests")
 }
 

@@ -6,7 +6,7 @@ use anyhow::Result;
 use xshell::{Shell, cmd};
 
 use crate::packages::{self, VERSION};
-use crate::setup::{self, NPM, ZIP};
+use crate::setup::{self, ZIP};
 use crate::step;
 
 const BUNDLER: &str = "@anthropic-ai/mcpb@2.1.2";
@@ -15,7 +15,6 @@ const DOCUMENTS: [&str; 6] = ["skills", "README.md", "CHANGELOG.md", "LICENSE-AP
 
 pub fn run(sh: &Shell) -> Result<()> {
     setup::wasm_target(sh)?;
-    setup::system_packages(sh, &[NPM])?;
     let (npm, npx, target) = (which::which("npm")?, which::which("npx")?, cmd!(sh, "rustc --print host-tuple").read()?);
     step("Building Tablane", || Ok(cmd!(sh, "cargo build --release --locked --package tablane").run()?))?;
     let (release, binary) = (setup::target_dir(sh).join("release"), format!("tablane{EXE_SUFFIX}"));

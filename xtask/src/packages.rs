@@ -31,7 +31,7 @@ pub fn npm_main() -> Value {
     let mut package = npm_package("tablane");
     package["bin"] = json!({ "tablane": "tablane.mjs" });
     package["mcpName"] = json!(registry_name());
-    package["engines"] = json!({ "node": ">=18" });
+    package["engines"] = json!({ "node": ">=26" });
     package["optionalDependencies"] =
         PLATFORMS.iter().map(|platform| (format!("tablane-{platform}"), VERSION)).collect();
     package

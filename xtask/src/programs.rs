@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
 use crate::checks::NATIVE;
-use crate::setup::{self, CHROMIUM, CURL, FIREFOX, JQ, NPM, PYTHON, SQLITE};
+use crate::setup::{self, CHROMIUM, CURL, FIREFOX, JQ, PYTHON, SQLITE};
 use crate::step;
 
 pub fn demo(sh: &Shell, args: &[&str]) -> Result<()> {
@@ -19,7 +19,7 @@ pub fn demo(sh: &Shell, args: &[&str]) -> Result<()> {
 
 pub fn bench(sh: &Shell, caller_dir: &Path, args: &[&str]) -> Result<()> {
     setup::wasm_target(sh)?;
-    setup::system_packages(sh, &[CHROMIUM, FIREFOX, NPM, PYTHON, CURL, JQ, SQLITE])?;
+    setup::system_packages(sh, &[CHROMIUM, FIREFOX, PYTHON, CURL, JQ, SQLITE])?;
     setup::npm_packages(sh, "tests")?;
     let target = setup::target_dir(sh);
     step("Building Tablane and the benchmark", || {
@@ -34,7 +34,7 @@ pub fn bench(sh: &Shell, caller_dir: &Path, args: &[&str]) -> Result<()> {
 }
 
 pub fn yard(sh: &Shell, args: &[&str]) -> Result<()> {
-    setup::system_packages(sh, &[NPM, PYTHON, CURL, JQ, SQLITE])?;
+    setup::system_packages(sh, &[PYTHON, CURL, JQ, SQLITE])?;
     cmd!(sh, "cargo build --quiet --package tablane-tests --features bench --bin bench").run()?;
     let target = setup::target_dir(sh);
     run(Command::new(target.join("debug/bench"))

@@ -19,7 +19,6 @@ pub const FIREFOX: Package = Package("firefox-esr", &["firefox-esr"]);
 pub const CURL: Package = Package("curl", &["curl"]);
 pub const JQ: Package = Package("jq", &["jq"]);
 pub const SQLITE: Package = Package("sqlite3", &["sqlite3"]);
-pub const NPM: Package = Package("npm", &["npm"]);
 pub const OPENBOX: Package = Package("openbox", &["openbox"]);
 pub const XDOTOOL: Package = Package("xdotool", &["xdotool"]);
 pub const OPENSSL: Package = Package("openssl", &["openssl"]);
@@ -68,9 +67,8 @@ pub fn npm_packages(sh: &Shell, folder: &str) -> Result<()> {
     if sh.read_file(installed).is_ok_and(|old| old == lock) {
         return Ok(());
     }
-    system_packages(sh, &[NPM])?;
     step(&format!("Installing the npm packages of {folder}/"), || {
-        cmd!(sh, "npm ci --ignore-scripts --no-audit --no-fund").run()?;
+        cmd!(sh, "npm ci --engine-strict --ignore-scripts --no-audit --no-fund").run()?;
         Ok(sh.write_file(installed, lock)?)
     })
 }

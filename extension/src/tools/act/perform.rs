@@ -28,7 +28,7 @@ pub async fn step(stage: &Stage<'_>, steps: &[Planned], receipt: &mut Receipt) -
         _ => None,
     };
     if let Some(answer) = answer_in(&step.act).filter(|_| stage.tab.state().dialogs.open.is_none()) {
-        receipt.next_dialog = Some(answer).filter(|_| !step.optional);
+        receipt.next_dialog = (!step.optional).then_some(answer);
         remember(stage, step, None);
         return Ok(1);
     }

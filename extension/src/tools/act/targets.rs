@@ -90,7 +90,7 @@ pub struct Upcoming {
 impl Upcoming {
     pub async fn after(stage: &Stage<'_>, act: &Act, next: Option<&Act<Target>>) -> Option<Self> {
         let (target, purpose) = match next.filter(|_| matches!(act, Act::Click { .. } | Act::Press { .. }))? {
-            Act::Wait { until, gone, .. } => (Some(until.clone()).filter(|_| !gone), Purpose::Wait),
+            Act::Wait { until, gone, .. } => ((!gone).then(|| until.clone()), Purpose::Wait),
             next => (next.nodes().into_iter().next(), next.purpose()),
         };
         let target = target.filter(|target| !target.has_id() && target.chain().all(|part| part.nth.is_none()))?;

@@ -255,7 +255,7 @@ impl Run<'_> {
     /// The read that ends a script comes with its last step, which saves a look.
     fn read_after(&self, steps: usize, mode: Mode) -> ReadAfter {
         let is_last = self.done + steps == self.lines.len();
-        let read = Some(ModeOrNone::Mode(mode)).filter(|_| is_last).or(ReadAfter::NONE.read);
+        let read = if is_last { Some(ModeOrNone::Mode(mode)) } else { ReadAfter::NONE.read };
         ReadAfter { read, max_tokens: Some(self.share_for_page(self.done + steps, CHECK_TOKENS)), ..ReadAfter::NONE }
     }
 

@@ -99,7 +99,7 @@ pub fn split(outline: &Outline, passage: Passage, budget: usize, must_advance: b
         tokens: estimate_tokens(outline.slice(shown)) as u32 + LINE_BREAK_TOKENS * u32::from(end > span.start),
     };
     let rest = Passage { span: Span { start: end, ..span }, tokens: tokens.saturating_sub(shown.tokens).max(1) };
-    (shown, Some(rest).filter(|_| end < span.end))
+    (shown, (end < span.end).then_some(rest))
 }
 
 /// Cuts between nodes and between words wherever that leaves anything.

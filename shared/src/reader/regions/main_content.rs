@@ -88,7 +88,7 @@ impl<'a> Finder<'a> {
             } else if let (Some(hint), Some(section)) = (clutter::by_heading(page, node), section_of(page, node)) {
                 // Words alone prove nothing: "Recommended dosage" opens content, and "Recommended" links.
                 let is_borne_out = hint == ClassClue::Discussion || leads_elsewhere(page, section);
-                hints[section] = Some(hint).filter(|_| dom.tag(node) != Tag::H1 && is_borne_out);
+                hints[section] = (dom.tag(node) != Tag::H1 && is_borne_out).then_some(hint);
             }
         }
         Self { page, prose: sum_up(page, weights.clone()), weights, title, marked, hints }

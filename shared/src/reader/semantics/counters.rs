@@ -145,7 +145,7 @@ impl Counters {
         let stated = |key| dom.numbers(place.element, key).map(|[number]| number as i64);
         if matches!(dom.tag(place.element), Tag::Ol | Tag::Ul | Tag::Menu) {
             let start = stated(Key::Start).map_or(0, |start| start.saturating_sub(1));
-            self.reset(dom, place, LIST_ITEM, Some(start).filter(|_| !dom.has(place.element, Key::Reversed)));
+            self.reset(dom, place, LIST_ITEM, (!dom.has(place.element, Key::Reversed)).then_some(start));
         } else if dom.is(place.element, Key::Display, LIST_ITEM) && dom.tag(place.element) != Tag::Summary {
             match stated(Key::Value) {
                 Some(value) => *self.innermost(dom, place, LIST_ITEM) = Some(value),

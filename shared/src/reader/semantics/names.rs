@@ -327,7 +327,7 @@ fn icon_name(page: &Page, node: Index) -> Option<String> {
 }
 
 fn last_url_word(url: &str) -> Option<String> {
-    let path = Some(urls::up_to_query(url)).filter(|_| !url.starts_with("javascript:") && url != "data:")?;
+    let path = (!url.starts_with("javascript:") && url != "data:").then(|| urls::up_to_query(url))?;
     let segment = path.rsplit('/').find(|segment| !segment.is_empty())?;
     readable(segment.rsplit_once('.').map_or(segment, |(stem, _)| stem))
 }
