@@ -57,7 +57,8 @@ fn main() -> Result<()> {
 fn build_wasm(root: &Path, out: &Path) -> Result<PathBuf> {
     let profile = if env::var("PROFILE")? == "release" { "extension" } else { "extension-dev" };
     // A folder of its own, as the outer cargo holds the lock on its target folder. Every outer profile shares it.
-    let target_dir = out.ancestors().nth(4).context("OUT_DIR is in a target folder")?.join("extension-build");
+    let outer = out.ancestors().skip_while(|folder| !folder.ends_with("build")).nth(2);
+    let target_dir = outer.context("OUT_DIR is in TARGET/PROFILE/build")?.join("extension-build");
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.current_dir(root).args(["build", "--package", "tablane-extension", "--target", TARGET, "--profile", profile]);
     for native_only in ["CARGO_ENCODED_RUSTFLAGS", "RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER", "CARGO_BUILD_TARGET"] {

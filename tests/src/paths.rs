@@ -12,7 +12,7 @@ pub fn tests_dir() -> &'static Path {
 pub fn binary() -> PathBuf {
     env::var_os("TABLANE_BINARY").map(PathBuf::from).unwrap_or_else(|| {
         let this = env::current_exe().unwrap();
-        let found = this.ancestors().skip(1).take(2).map(|dir| dir.join("tablane")).find(|path| path.is_file());
+        let found = this.ancestors().skip(1).map(|dir| dir.join("tablane")).find(|path| path.is_file());
         found.expect("tablane is not built; run the tests with `cargo xtask e2e`")
     })
 }
