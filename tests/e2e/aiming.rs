@@ -9,6 +9,7 @@ in_both_browsers!(
     a_wrapped_link_under_a_sticky_header_is_reached,
     a_cover_is_named_and_a_disabled_control_refused,
     a_press_that_meets_another_element_is_cancelled,
+    an_option_that_acts_on_the_release_is_clicked_once,
     a_moving_element_is_waited_for,
     a_click_does_not_push_the_page_sideways,
     controls_in_shadow_roots_and_frames_are_reached,
@@ -139,6 +140,18 @@ fn a_press_that_meets_another_element_is_cancelled(browser: Browser) {
     page.goto(&page.site.url("/"));
     assert_refused(&page.act_err(click(&page.node("button", "Keep"))), "node_covered");
     assert_eq!(page.read(json!({}))["title"], "");
+}
+
+fn an_option_that_acts_on_the_release_is_clicked_once(browser: Browser) {
+    let page = Fixture::live(browser, "Start");
+    for reaction in ["list.hidden = true", "list.remove()", "list.style.marginTop = `200px`"] {
+        page.show(&format!(
+            "<div id=list role=listbox><p role=option onpointerup='document.title += `chosen`; {reaction}'>Wrap</div><p id=clock>
+             <script>setInterval(() => clock.className = Date.now())</script>"
+        ));
+        page.click("option", "Wrap");
+        assert_eq!(page.title(), "chosen", "{reaction}");
+    }
 }
 
 fn a_moving_element_is_waited_for(browser: Browser) {

@@ -51,8 +51,8 @@ const hitBy = (event) => (event instanceof MouseEvent ? elementAt(event.clientX,
 function reaches(claim, event) {
   const element = claim && claimed(claim);
   if (!element) return false;
-  // A click goes where the release went, whatever that has laid over it.
-  const followsRelease = event.type === "click" && relation(element, /** @type {Element} */ (event.composedPath()[0])) !== "other";
+  // The rest of a release goes where its first event went, whatever that has hidden or laid over it.
+  const followsRelease = ["mouseup", "click"].includes(event.type) && relation(element, /** @type {Element} */ (event.composedPath()[0])) !== "other";
   return followsRelease || relation(element, hitBy(event)) !== "other" || keyboards.get(element) === hitBy(event);
 }
 
@@ -93,7 +93,7 @@ function checkEvent(event) {
   current.hasClicked ||= event.type === "click";
   current.releasesLeft -= Number(event.type === "mouseup");
   current.delivered = event.type === current.until && --current.times === 0;
-  if (PRESSES.includes(event.type) || event.type === "click") {
+  if ([...PRESSES, "pointerup", "click"].includes(event.type)) {
     for (const type of [event.type, "focusin", "focusout"]) addEventListener(type, () => guard === current && noteReaction(event), { once: true });
   }
 }
