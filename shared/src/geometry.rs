@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// CSS pixels in the top viewport's coordinates.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Rect {
     pub x: f32,
     pub y: f32,
@@ -39,6 +40,10 @@ impl Rect {
     pub fn is_level_with(self, other: Self) -> bool {
         let is_within = |a: Self, b: Self| (b.y..b.bottom()).contains(&a.centre().1);
         is_within(self, other) || is_within(other, self)
+    }
+
+    pub fn contains(self, other: Self) -> bool {
+        self.x <= other.x && self.y <= other.y && other.right() <= self.right() && other.bottom() <= self.bottom()
     }
 
     pub fn overlaps(self, other: Self) -> bool {

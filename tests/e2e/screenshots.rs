@@ -92,6 +92,29 @@ fn a_long_page_continues_by_cursor_and_a_scope_is_cut_out(browser: Browser) {
     picture.assert_colour(60, 30, RED);
 }
 
+/// Only Chromium's driver can pinch.
+#[test]
+fn marks_and_blanks_fit_a_magnified_page() {
+    let secret = "<input type=password value=x style='position:absolute;left:140px;top:100px;width:60px;height:60px;background:red'>";
+    let html = format!("<body style='margin:0;width:900px'>{}{secret}", button("Go", "#0f0"));
+    let page = Fixture::live(Browser::Chromium, &format!("<meta name=viewport content='initial-scale=1'>{html}"));
+    let check = || {
+        for arguments in [json!({"marks": true}), json!({"marks": true, "fullPage": true})] {
+            let (data, picture) = shoot(&page, arguments);
+            assert_painted(&data, &picture, "Go", GREEN);
+            let scaled = |pixels: f64| (pixels * data["screenshot"]["scale"].as_f64().unwrap()) as usize;
+            picture.assert_colour(scaled(170.0), scaled(130.0), GREY);
+            picture.assert_colour(scaled(300.0), scaled(220.0), [255; 3]);
+        }
+    };
+    let operator = page.operator();
+    operator.send("Emulation.setPageScaleFactor", json!({"pageScaleFactor": 2}));
+    check();
+    operator.send("Emulation.setPageScaleFactor", json!({"pageScaleFactor": 1}));
+    page.run("emulate phone");
+    check();
+}
+
 fn secrets_and_ungranted_frames_are_blanked(browser: Browser) {
     let site = Site::start();
     site.page("/private", "<body style='background:red'>");

@@ -35,6 +35,7 @@ declare namespace Border {
   type Excerpt = { reason: ExcerptReason, root: Handle, report: Packed, };
   type ExcerptReason = "notice" | "fields";
   type FieldState = { handle: Handle, tag: string, type: string | null, group: string | null, editor: boolean, hasFocus: boolean, isNumeric: boolean, decimal: string, readOnly: boolean, multiple: boolean, hasDatalist: boolean, checked: boolean | null, value: string, options: Array<Choice>, };
+  type FindMagnified = Record<symbol, never>;
   type FindPlaceInParent = Record<symbol, never>;
   type FindWords = { claim: Claim, words: string, occurrence: number, selects: boolean, };
   type FinishAnimations = { withinMs: number, };
@@ -94,6 +95,7 @@ declare namespace Border {
   type ReadOperatorState = Record<symbol, never>;
   type ReadResponse = { method: string, url: string, fromLast: number, };
   type ReadSelection = Record<symbol, never>;
+  type Rect = { x: number, y: number, width: number, height: number, };
   type Relation = "own" | "inner_control" | "other";
   type ReleaseWindows = Record<symbol, never>;
   type RunOverdue = Record<symbol, never>;
@@ -120,6 +122,7 @@ type Answer<T> = T | Promise<T>;
 
 interface Commands {
   DescribePage(request: Border.DescribePage): Answer<Border.PageFacts>;
+  FindMagnified(request: Border.FindMagnified): Answer<Border.Rect | null>;
   AwaitContent(request: Border.AwaitContent): Answer<Border.PageFacts>;
   Collect(request: Border.Collect): Answer<Border.Collected>;
   CollectDraft(request: Border.CollectDraft): Answer<boolean>;

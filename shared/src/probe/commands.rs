@@ -12,6 +12,7 @@ use super::page::{
     Collected, ConsoleLog, Evaluated, HistoryEntries, Link, OperatorState, PageFacts, PlaceInParent, ScrollPosition,
 };
 use super::report::{Handle, LateFact, Skipping};
+use crate::geometry::Rect;
 use crate::keys::Focus;
 
 pub trait Command: Serialize {
@@ -48,6 +49,8 @@ macro_rules! commands {
 
 commands! {
     DescribePage {} -> PageFacts;
+    /// The part of the viewport that is on the screen, if a pinch or a phone's layout shows less than all of it.
+    FindMagnified {} -> Option<Rect>;
     /// Answers once the page is parsed.
     AwaitContent {} -> PageFacts;
     /// The report refers to the one with the serial `held`, or else to the draft, and is left out if that is still true.

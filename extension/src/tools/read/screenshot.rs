@@ -10,7 +10,7 @@ use tablane_shared::error::{ErrorCode, ToolResult};
 use tablane_shared::geometry::Rect;
 use tablane_shared::picture::{self, MARK_HEIGHT, box_of};
 use tablane_shared::probe::PageFacts;
-use tablane_shared::probe::commands::DescribePage;
+use tablane_shared::probe::commands::{DescribePage, FindMagnified};
 use tablane_shared::reader::{Element, Resolution, Snapshot};
 use tablane_shared::target::Purpose;
 use tablane_shared::text::markers::escape_line;
@@ -66,8 +66,8 @@ pub async fn add(
                 .because("The page is blank, and cannot be checked for what must not be pictured."));
         }
         let image = decode(&take(None, 1.0).await?).await?;
-        let (width, height) = (image.width() as f32, image.height() as f32);
-        let canvas = Canvas::showing(&image, width, height, scale_for(width, height))?;
+        let all = Rect { width: image.width() as f32, height: image.height() as f32, ..Rect::default() };
+        let canvas = Canvas::showing(&image, all, all, scale_for(all.width, all.height))?;
         result.screenshot = Some(canvas.finish(None, format).await?);
         result.elements = spec.marks.then(Vec::new);
         return Ok(result);
@@ -85,10 +85,15 @@ pub async fn add(
         }
     }
     let (spec, whole) = (&spec, area_of(look, snapshot, &spec)?);
+    let magnified = match look.document.top_frame() {
+        Some(top) => top.probe.call(FindMagnified {}).await?,
+        None => None,
+    };
+    let view = magnified.unwrap_or(Rect { width: viewport.width, height: viewport.height, ..Rect::default() });
     let area = match whole {
         Some(whole) if spec.is_whole() => Rect { height: whole.height.min(HIGHEST_SAVED), ..whole },
         Some(whole) => Rect { height: picture::legible_height(whole.width, whole.height), ..whole },
-        None => Rect { x: 0.0, y: 0.0, width: viewport.width, height: viewport.height },
+        None => view,
     };
     if whole.is_some_and(|whole| whole.height > area.height) {
         let next = area.bottom() + viewport.scroll_y;
@@ -97,13 +102,16 @@ pub async fn add(
     let scale = scale_for(area.width, area.height);
     let shown =
         Pictured { area, scroll: (viewport.scroll_x, viewport.scroll_y), scale, controls: snapshot.controls_in(area) };
-    let on_page = whole.map(|_| Rect { x: area.x + viewport.scroll_x, y: area.y + viewport.scroll_y, ..area });
-    let jpeg = take(on_page, scale).await?;
+    // For any other area than the view, Chromium resizes the page, and may picture its frames before they have followed.
+    let is_cut_from_view = view.contains(area) && magnified.is_none();
+    let on_page = Rect { x: area.x + viewport.scroll_x, y: area.y + viewport.scroll_y, ..area };
+    let (taken, asked) = if is_cut_from_view { (view, None) } else { (area, Some(on_page)) };
+    let jpeg = take(asked, scale).await?;
     let mut private = private_areas(tab, look, snapshot);
     private.extend(private_areas_now(tab, look, !private.is_empty()).await?);
 
     let image = decode(&jpeg).await?;
-    let canvas = Canvas::showing(&image, area.width, area.height, scale)?;
+    let canvas = Canvas::showing(&image, taken, area, scale)?;
     private.iter().for_each(|rect| canvas.blank(&shown.on_image(rect)));
     if spec.marks {
         let elements: Vec<Element> =
@@ -114,7 +122,8 @@ pub async fn add(
             element_lines(&elements, spec.budget().saturating_sub(result.render(spec.budget()).tokens() + 30));
         result.elements = Some(elements);
     }
-    let is_untouched = private.is_empty() && !spec.marks && (image.width(), image.height()) == canvas.size();
+    let is_untouched =
+        private.is_empty() && !spec.marks && taken == area && (image.width(), image.height()) == canvas.size();
     result.screenshot = Some(canvas.finish(is_untouched.then_some(jpeg), format).await?);
     look.document.pictured.borrow_mut().insert(call.agent.clone(), shown);
     Ok(result)
@@ -206,13 +215,16 @@ struct Canvas {
 }
 
 impl Canvas {
-    fn showing(image: &ImageBitmap, width: f32, height: f32, scale: f32) -> Result<Self, Refusal> {
-        let [width, height] = [width, height].map(|side| (side * scale).floor().max(1.0));
+    /// The `area` of an image that covers `taken`.
+    fn showing(image: &ImageBitmap, taken: Rect, area: Rect, scale: f32) -> Result<Self, Refusal> {
+        let [width, height] = [area.width, area.height].map(|side| (side * scale).floor().max(1.0));
         let canvas = OffscreenCanvas::new(width as u32, height as u32)?;
         let pen: OffscreenCanvasRenderingContext2d =
             canvas.get_context("2d")?.ok_or(Refusal("no canvas".into()))?.unchecked_into();
         js_sys::Reflect::set(&pen, &"imageSmoothingQuality".into(), &"high".into())?;
-        pen.draw_image_with_image_bitmap_and_dw_and_dh(image, 0.0, 0.0, width.into(), height.into())?;
+        let [x, width] = [taken.x - area.x, taken.width].map(|length| f64::from(length * width / area.width));
+        let [y, height] = [taken.y - area.y, taken.height].map(|length| f64::from(length * height / area.height));
+        pen.draw_image_with_image_bitmap_and_dw_and_dh(image, x.round(), y.round(), width, height)?;
         Ok(Self { canvas, pen, scale })
     }
 
