@@ -184,13 +184,18 @@ fn a_cached_page_keeps_its_ids_and_the_page_left_loses_them(browser: Browser) {
         "<a href=/b>Next</a><script>onpageshow = (event) => (document.title = event.persisted)</script>",
     );
     page.site.page("/b", "<a href=/c>Next</a>");
-    let (link, first) = (page.node("link", "Next"), page.document_id());
-    let old_link = json!({"action": "follow_link", "nodeId": link, "documentId": first, "read": "scene"});
-    let second = page.act(old_link.clone())["read"]["documentId"].clone();
-    assert_eq!(page.act_err(old_link.clone())["code"], "stale_document");
+    // Chromium empties the cache once, a moment after the tab has opened.
+    let (link, old_link, second) = eventually(|| {
+        let (link, first) = (page.node("link", "Next"), page.document_id());
+        let old_link = json!({"action": "follow_link", "nodeId": link, "documentId": first, "read": "scene"});
+        let second = page.act(old_link.clone())["read"]["documentId"].clone();
+        assert_eq!(page.act_err(old_link.clone())["code"], "stale_document");
 
-    let back = page.ok("BrowserGoto", json!({"history": "back", "read": "scene"}));
-    assert_eq!((&back["title"], &back["documentId"]), (&json!("true"), &first));
+        let back = page.ok("BrowserGoto", json!({"history": "back", "read": "scene"}));
+        let was_cached = back["title"] == "true";
+        assert_eq!(back["documentId"] == first, was_cached);
+        was_cached.then_some((link, old_link, second))
+    });
     assert_eq!(
         page.act_err(json!({"action": "follow_link", "nodeId": link, "documentId": second}))["code"],
         "stale_document"
