@@ -73,7 +73,7 @@ impl FromStr for Site {
     fn from_str(text: &str) -> Result<Self, BadSite> {
         let bad = |why| BadSite { text: text.to_owned(), why };
         let text = text.trim();
-        if text.strip_prefix("*.").unwrap_or(text).contains('*') {
+        if text.trim_prefix("*.").contains('*') {
             return Err(bad("a star may only stand first, before a dot"));
         }
         if text.contains("://") {

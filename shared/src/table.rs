@@ -130,7 +130,7 @@ impl Table {
     }
 
     pub fn summary(&self) -> String {
-        let rest = self.incomplete.as_ref().map(|why| format!(" Incomplete: {why}")).unwrap_or_default();
+        let rest = self.incomplete.as_ref().map_or_default(|why| format!(" Incomplete: {why}"));
         format!("{} rows.{rest}", self.row_count)
     }
 }

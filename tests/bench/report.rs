@@ -33,5 +33,5 @@ pub fn number(value: f64, decimals: usize) -> String {
 }
 
 pub fn ratio(ours: Option<f64>, theirs: Option<f64>) -> String {
-    ours.zip(theirs).map_or_else(String::new, |(ours, theirs)| format!("{:.2}×", ours / theirs))
+    ours.zip(theirs).map_or_default(|(ours, theirs)| format!("{:.2}×", ours / theirs))
 }

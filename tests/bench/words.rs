@@ -16,7 +16,7 @@ pub fn tokens(text: &str) -> usize {
 fn first_tokens(text: &str, count: usize) -> String {
     let mut tokens = o200k_base_singleton().encode_ordinary(text);
     tokens.truncate(count);
-    String::from_utf8_lossy(&o200k_base_singleton().decode_bytes(&tokens).unwrap()).into_owned()
+    String::from_utf8_lossy_owned(o200k_base_singleton().decode_bytes(&tokens).unwrap())
 }
 
 /// Runs of `\w`, in lower case.

@@ -177,7 +177,7 @@ impl LiveBrowser {
 
     /// What the browser and its bridge have printed.
     pub fn log(&self) -> String {
-        String::from_utf8_lossy(&fs::read(self.profile.join("browser.log")).unwrap_or_default()).into_owned()
+        String::from_utf8_lossy_owned(fs::read(self.profile.join("browser.log")).unwrap_or_default())
     }
 }
 

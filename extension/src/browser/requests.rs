@@ -61,7 +61,7 @@ impl Request {
         }
         let bytes = field(&field(&field(body, "raw"), "0"), "bytes");
         let start = bytes.is_object().then(|| Uint8Array::new(&bytes).subarray(0, most_bytes as u32).to_vec())?;
-        Some(String::from_utf8_lossy(&start).into_owned())
+        Some(String::from_utf8_lossy_owned(start))
     }
 
     /// A response header's value up to its first semicolon, in lower case.

@@ -26,7 +26,7 @@ pub struct Captured {
 /// A base64 `jpeg` or `png` of the viewport, or of `area`, which is in the page's CSS pixels.
 pub async fn capture(tab: &Rc<Tab>, area: Option<Rect>, scale: f32, format: &str) -> ToolResult<String> {
     let mut options = json!({ "format": format, "quality": JPEG_QUALITY });
-    let without_prefix = |url: String| url.split_once(',').map(|(_, base64)| base64.to_owned()).unwrap_or_default();
+    let without_prefix = |url: String| url.split_once(',').map_or_default(|(_, base64)| base64.to_owned());
     if is_firefox() {
         (options["rect"], options["scale"]) = (json!(area), json!(scale));
         return Ok(without_prefix(call("tabs.captureTab", json!([tab.id, options])).await?));

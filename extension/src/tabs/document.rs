@@ -117,7 +117,7 @@ impl Document {
     }
 
     pub fn frames(&self) -> Vec<Frame> {
-        self.latest.borrow().as_ref().map(|(_, frames)| frames.clone()).unwrap_or_default()
+        self.latest.borrow().as_ref().map_or_default(|(_, frames)| frames.clone())
     }
 
     pub fn frame(&self, key: FrameKey) -> Option<Frame> {

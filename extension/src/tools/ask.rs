@@ -81,8 +81,7 @@ async fn hand_over(call: &Call, tab: &Rc<Tab>, message: String, until: &Until, d
     };
     let mut showing = look_at(call, tab, until).await;
     if showing != Showing::Target && operator::with_inbox(own).is_none_or(|earlier| earlier.message != message) {
-        let (agent, origin) =
-            (call.agent.clone(), tab.top().await.map(|top| urls::origin_only(&top.url)).unwrap_or_default());
+        let (agent, origin) = (call.agent.clone(), tab.top().await.map_or_default(|top| urls::origin_only(&top.url)));
         operator::notify(&format!("{agent} asks for a hand on {origin}"));
         operator::with_inbox(|inbox| {
             let provider = origin.parse::<Site>().ok();

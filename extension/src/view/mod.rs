@@ -179,9 +179,7 @@ impl View {
         let input: HtmlInputElement = field.0.clone().unchecked_into();
         let typed = input.clone();
         let field = field.on("input", move |_| {
-            typed.set_custom_validity(
-                &typed.value().parse::<Site>().err().map(|bad| bad.to_string()).unwrap_or_default(),
-            )
+            typed.set_custom_validity(&typed.value().parse::<Site>().err().map_or_default(|bad| bad.to_string()))
         });
         node("form.row").holding([field, levels, node("button.primary").text("Add")]).on("submit", move |event| {
             event.prevent_default();
@@ -219,5 +217,5 @@ fn level(value: &str) -> Access {
 }
 
 fn chosen(list: Option<impl Into<JsValue>>) -> String {
-    list.map(|list| list.into().unchecked_into::<HtmlSelectElement>().value()).unwrap_or_default()
+    list.map_or_default(|list| list.into().unchecked_into::<HtmlSelectElement>().value())
 }

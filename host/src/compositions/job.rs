@@ -22,7 +22,7 @@ impl Job {
     pub async fn run(&self, context: &Context, mut given: Value) -> Reply {
         let mut take = |name: &String| match given.as_object_mut().and_then(|given| given.remove(name)) {
             Some(Value::String(text)) => text,
-            other => other.map(|value| value.to_string()).unwrap_or_default(),
+            other => other.map_or_default(|value| value.to_string()),
         };
         let params = self.params.iter().map(|name| (name.clone(), take(name))).collect();
         if ["tabId", "lane", "clientId"].iter().all(|name| given.get(name).is_none()) {

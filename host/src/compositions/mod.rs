@@ -85,7 +85,7 @@ pub struct Fault {
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
+        let line = self.line.map_or_default(|line| format!(":{line}"));
         write!(f, "{}{line}: {}", self.file.display(), self.cause)
     }
 }

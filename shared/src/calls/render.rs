@@ -285,7 +285,7 @@ impl Download {
 
 impl Render for ToolError {
     fn render(&self, budget: usize) -> Text {
-        let steps = self.steps_done.map(|count| format!("stepsDone={count}. ")).unwrap_or_default();
+        let steps = self.steps_done.map_or_default(|count| format!("stepsDone={count}. "));
         let mut text = Text::plain(format!("{} (effect={}): {steps}{}", self.code, self.effect, self.message));
         self.document_id.iter().for_each(|id| text.also(format!("documentId={id}")));
         text.page.extend(self.observed_url.as_deref().map(|url| url_line("observedUrl", url, budget)));

@@ -72,7 +72,7 @@ pub fn choose(survey: &Survey, options: &MapOptions, shown: &[NodeId]) -> (Vec<M
         let (role, name, details) =
             (page.roles[node].name(), snapshot.name(node), wording::control_details(snapshot, node));
         let record = (namesakes[&name] > 1).then(|| snapshot.records.of(page, node)).flatten();
-        let state = details.strip_prefix(role).unwrap_or(&details).trim().to_owned();
+        let state = details.trim_prefix(role).trim().to_owned();
         let action = MapAction {
             reference: snapshot.id(node).filter(|_| options.with_refs).map(|id| id.0),
             role: role.to_owned(),

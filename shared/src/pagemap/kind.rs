@@ -149,7 +149,7 @@ fn is_teaser(survey: &Survey, record: Index) -> bool {
 pub fn classify(survey: &Survey, barrier: Option<Barrier>, commerce: &Commerce) -> PageKind {
     let (page, metadata, build) = (&survey.snapshot.page, &survey.metadata, Build::of(survey));
     let frame = &page.dom.frames[0];
-    let heading = survey.snapshot.layout.main.title.map(|title| survey.text(title, 200)).unwrap_or_default();
+    let heading = survey.snapshot.layout.main.title.map_or_default(|title| survey.text(title, 200));
     let titles = format!("{} {heading}", frame.title).to_lowercase();
     let addresses: Vec<url::Url> = [Some(frame.url.as_str()), metadata.tag(&["og:url"])]
         .into_iter()

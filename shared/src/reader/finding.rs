@@ -49,7 +49,7 @@ pub struct Offer {
 /// The targets that mean only the element with this id.
 pub fn namings(snapshot: &Snapshot, id: NodeId, purpose: Purpose) -> Vec<Target> {
     let resolver = Resolver { structure: snapshot, wordings: &Wordings::of(snapshot), selected: &Selected::default() };
-    snapshot.find(id).map(|node| resolver.namings(node, purpose)).unwrap_or_default()
+    snapshot.find(id).map_or_default(|node| resolver.namings(node, purpose))
 }
 
 impl Reader {
@@ -164,7 +164,7 @@ impl Reader {
     /// `before` is the page before the list was opened.
     pub fn offers(&mut self, snapshot: &Snapshot, list: Address, before: Option<&Snapshot>) -> Vec<Offer> {
         let (page, dom) = (&snapshot.page, &snapshot.page.dom);
-        let options = dom.find(list.0, list.1).map(|own| snapshot.options_of(own, before)).unwrap_or_default();
+        let options = dom.find(list.0, list.1).map_or_default(|own| snapshot.options_of(own, before));
         let shown = snapshot.traces_of_choice(list, "").map(|traces| traces.words);
         let marked = options.iter().filter(|&&option| dom.is(option, Key::AriaSelected, "true")).count();
         let offer = |(node, id): (Index, NodeId)| {

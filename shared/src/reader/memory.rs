@@ -260,7 +260,7 @@ impl Reader {
             && (root == ROOT && targeted.is_none() || root != ROOT && is_pane(&snapshot.page, root));
         let mut page = Outline::default();
         let seen_chrome = options.seen_chrome.as_ref().filter(|_| is_ranked && root == ROOT && view == View::Scene);
-        let familiar = seen_chrome.map(|seen| seen.borrow().familiar(snapshot)).unwrap_or_default();
+        let familiar = seen_chrome.map_or_default(|seen| seen.borrow().familiar(snapshot));
         if is_ranked && (reading.remainder.tokens > budget || !familiar.is_empty()) && budget >= LEAST_RANKED_TOKENS {
             let budget = budget.min(room_beside_cursor(&content, options.max_tokens));
             let before = self.before_last_deed.as_deref();

@@ -40,7 +40,7 @@ impl Printer {
     }
 
     fn reading(&self, reading: &Reading) -> Vec<String> {
-        let of = |target: &Option<Target>| target.as_ref().map(|target| self.target(target)).unwrap_or_default();
+        let of = |target: &Option<Target>| target.as_ref().map_or_default(|target| self.target(target));
         let filter = |words: &Option<String>| words.iter().map(|words| self.quote(words)).collect();
         let (verb, rest) = match reading {
             Reading::Scene(target) => ("read", vec![of(target)]),
@@ -65,8 +65,7 @@ impl Printer {
     }
 
     fn act(&self, act: &Act<Target>) -> Option<Vec<String>> {
-        let within =
-            |node: &Option<Target>| node.as_ref().map(|node| format!("in {}", self.target(node))).unwrap_or_default();
+        let within = |node: &Option<Target>| node.as_ref().map_or_default(|node| format!("in {}", self.target(node)));
         let all =
             |texts: &mut dyn Iterator<Item = &str>| texts.map(|text| self.quote(text)).collect::<Vec<_>>().join(" ");
         let (verb, rest) = match act {

@@ -140,7 +140,7 @@ fn currencies() -> impl Iterator<Item = (&'static str, &'static str)> {
 
 /// The currency that ends this text, and how many bytes from its start to the end.
 fn currency_before(text: &str) -> Option<(usize, &'static str)> {
-    let front = text.strip_suffix(char::is_whitespace).unwrap_or(text);
+    let front = text.trim_suffix(char::is_whitespace);
     let stands_alone = |sign: &str| {
         !(sign.starts_with(|c: char| c.is_ascii_alphabetic())
             && front[..front.len() - sign.len()].ends_with(char::is_alphabetic))
@@ -150,7 +150,7 @@ fn currency_before(text: &str) -> Option<(usize, &'static str)> {
 }
 
 fn currency_after(text: &str) -> Option<(usize, &'static str)> {
-    let rest = text.strip_prefix(char::is_whitespace).unwrap_or(text);
+    let rest = text.trim_prefix(char::is_whitespace);
     let (sign, currency) = currencies().find(|(sign, _)| rest.starts_with(sign))?;
     let after = &rest[sign.len()..];
     let leads_a_number = after.starts_with(|c: char| c.is_ascii_digit());

@@ -64,10 +64,8 @@ impl Floor {
     /// Takes a step, waits for what the next one needs, and reads. It checks nothing.
     pub fn take(&mut self, step: &Step, next: Option<&Step>) {
         let is_pointed_at = ["click", "check", "dblclick", "fill", "select"].contains(&&*step.verb);
-        let place = step
-            .selector()
-            .map(|selector| self.await_element(&by_selector(selector), is_pointed_at))
-            .unwrap_or_default();
+        let place =
+            step.selector().map_or_default(|selector| self.await_element(&by_selector(selector), is_pointed_at));
         let value = json!(step.value);
         match &*step.verb {
             "goto" => self.cdp.navigate(&self.session, &step.subject),

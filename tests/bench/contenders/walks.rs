@@ -25,11 +25,7 @@ impl Step {
 
     fn as_script(&self) -> String {
         let subject = self.selector().map_or(self.subject.clone(), |selector| format!("css:{}", json!(selector)));
-        format!(
-            "{} {subject} {}",
-            self.verb,
-            self.value.as_ref().map(|value| json!(value).to_string()).unwrap_or_default()
-        )
+        format!("{} {subject} {}", self.verb, self.value.as_ref().map_or_default(|value| json!(value).to_string()))
     }
 
     fn as_code(&self) -> String {

@@ -71,7 +71,7 @@ fn walk(options: &Options, app: &App, steps: &[Step], kind: Kind, stepwise: bool
     floor.iter_mut().for_each(|floor| drop(floor.open(idle, None)));
     let contender = floor.is_none().then(|| kind.start(&home, idle).expect("it did not start"));
     let server = contender.as_ref().and_then(|contender| contender.server());
-    let transcript = || server.map(|server| server.take_transcript()).unwrap_or_default();
+    let transcript = || server.map_or_default(|server| server.take_transcript());
     let mut tab = words::capture(r"tabId=(\d+)", &transcript().concat()).and_then(|id| id.parse().ok());
     calm_down();
     let size = if stepwise { 1 } else { steps.len() };

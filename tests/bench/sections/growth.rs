@@ -49,7 +49,7 @@ pub fn run(options: &Options, _: &Corpus) {
             }
             let [navigate, again, query] = figures.map(|samples| samples.show(Samples::median, 0));
             let peaks = [processes::server_peak(&home), processes::extension_peak(&home)];
-            let [server, extension] = peaks.map(|peak| peak.map(|mib| number(mib, 0)).unwrap_or_default());
+            let [server, extension] = peaks.map(|peak| peak.map_or_default(|mib| number(mib, 0)));
             cells!(format!("{browser:?}"), number(elements as f64, 0), navigate, again, query, server, extension);
         }
     }

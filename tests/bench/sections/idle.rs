@@ -49,7 +49,7 @@ pub fn run(options: &Options, corpus: &Corpus) {
             number(after.ours - before.ours, 1),
             number(per_page, 1),
             format!("{entered} of {}", urls.len()),
-            memory.map(|mib| number(mib, 0)).unwrap_or_default(),
+            memory.map_or_default(|mib| number(mib, 0)),
         );
         operator.close();
     }

@@ -51,7 +51,7 @@ pub fn run(options: &Options, _: &Corpus) {
                 let site = Site::start();
                 calm_down();
                 let ((), ms) = timed(|| task(contender, &site));
-                let calls = contender.server().map(Server::take_transcript).unwrap_or_default();
+                let calls = contender.server().map_or_default(Server::take_transcript);
                 if options.verbose {
                     calls.iter().for_each(|call| eprintln!("{call:.1500}\n"));
                 }

@@ -135,8 +135,7 @@ impl<'a> List<'a> {
         let document = &self.stage.document;
         document
             .snapshot()
-            .map(|page| document.reader.borrow_mut().offers(&page, self.address(), Some(&self.untouched)))
-            .unwrap_or_default()
+            .map_or_default(|page| document.reader.borrow_mut().offers(&page, self.address(), Some(&self.untouched)))
     }
 
     async fn let_the_page_answer(&self) -> ToolResult<bool> {

@@ -49,7 +49,7 @@ pub async fn check_fields_again(stage: &Stage<'_>) -> ToolResult<Vec<(Expectatio
     for expectation in expectations {
         let named = |error: ToolError| match error.code {
             ErrorCode::ValueRejected => {
-                let shown = error.page.map_or(String::new(), |shown| format!(" = {shown}"));
+                let shown = error.page.map_or_default(|shown| format!(" = {shown}"));
                 let name = escape_line(&expectation.name);
                 let message =
                     "A field that an earlier step set has lost its value, so the call went no further. Set it again:";
@@ -107,12 +107,12 @@ async fn compare(stage: &Stage<'_>, expectation: &Expectation) -> ToolResult<Kep
             return Ok(Kept { text: Some(ClaimedPart::value(field.handle, field.value)), reformatted });
         }
         Wanted::Checked { on, .. } => {
-            (field.checked == Some(*on)).then_some(()).ok_or(if *on { "not checked" } else { "checked" }.to_owned())
+            (field.checked == Some(*on)).ok_or(if *on { "not checked" } else { "checked" }.to_owned())
         }
         Wanted::Options(wanted) => {
             let selected = || field.options.iter().filter(|option| option.selected);
             let is_kept = selected().count() == wanted.len() && selected().all(|option| wanted.contains(&option.value));
-            is_kept.then_some(()).ok_or_else(|| labels(selected()))
+            is_kept.ok_or_else(|| labels(selected()))
         }
         Wanted::Choices(_) => Ok(()),
     };

@@ -70,8 +70,7 @@ pub async fn report(
     let goes_on = stage.plan.is_script() && (receipt.stopped.is_some() || receipt.new_tab.is_some());
     let after = if goes_on { &ReadAfter::NONE } else { &stage.plan.after };
     if stage.plan.is_script() && stage.has_left.get() {
-        let shown =
-            stage.document.reader.borrow().last_read(&call.agent).map(|shown| shown.alerts()).unwrap_or_default();
+        let shown = stage.document.reader.borrow().last_read(&call.agent).map_or_default(|shown| shown.alerts());
         receipt.notices = stage
             .document
             .snapshot()

@@ -73,7 +73,7 @@ pub async fn set(stage: &Stage<'_>, node: NodeId, value: &str, chooses: bool, wa
 pub async fn fill(stage: &Stage<'_>, node: NodeId, text: &str) -> ToolResult<Sent> {
     let characters: Vec<char> = text.chars().filter(|c| c.is_alphanumeric()).collect();
     let is_long_enough = |_: &Rc<Snapshot>| characters.len() >= LEAST_CODE_BOXES;
-    let boxes = stage.document.snapshot().filter(is_long_enough).map(|page| page.code_boxes(node)).unwrap_or_default();
+    let boxes = stage.document.snapshot().filter(is_long_enough).map_or_default(|page| page.code_boxes(node));
     if boxes.len() != characters.len() || boxes.is_empty() {
         return fields::fill(stage, node, text).await;
     }
@@ -138,7 +138,7 @@ async fn add_tags(
     match (keys.is_empty(), sent) {
         (true, Some(_)) => Err(rejected("The field made tags of only some of these:", value)),
         (true, None) if is_lines => {
-            fields::fill(stage, id, &untouched.map(|field| field.value).unwrap_or_default()).await?;
+            fields::fill(stage, id, &untouched.map_or_default(|field| field.value)).await?;
             Ok(None)
         }
         (_, sent) => Ok(sent),

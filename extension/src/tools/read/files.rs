@@ -78,7 +78,7 @@ pub fn pdfs_of(tab: &Tab, look: &Look) -> Vec<(Option<FrameKey>, String)> {
             || url.starts_with("data:application/pdf")
             || Url::parse(url).is_ok_and(|url| url.path().to_lowercase().ends_with(".pdf"))
     };
-    let framed = look.snapshot().map(|page| page.framed_pdfs(may_be_one)).unwrap_or_default();
+    let framed = look.snapshot().map_or_default(|page| page.framed_pdfs(may_be_one));
     framed.into_iter().take(MOST_FRAMED_PDFS).map(|(frame, url)| (Some(frame), url)).collect()
 }
 

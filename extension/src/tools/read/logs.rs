@@ -101,7 +101,7 @@ pub fn request_line(request: &NetworkRequest) -> String {
         (Some(status), None) => status.to_string(),
         (None, None) => "pending".to_owned(),
     };
-    let took = request.duration_ms.map(|ms| format!(" {ms}ms")).unwrap_or_default();
+    let took = request.duration_ms.map_or_default(|ms| format!(" {ms}ms"));
     format!("{} {} {outcome} {}{took}", request.method, request.url, request.kind)
 }
 
@@ -117,7 +117,7 @@ fn page<T>(
     let position = |cursor: &str| cursor.strip_prefix(CURSOR_PREFIX)?.parse::<usize>().ok();
     let not_ours = || ErrorCode::StaleCursor.because("That cursor is not from this log. Read it again without one.");
     let start = spec.cursor.as_deref().map_or(Ok(0), |cursor| position(cursor).ok_or_else(not_ours))?;
-    let query = spec.query.as_deref().map(fold).unwrap_or_default();
+    let query = spec.query.as_deref().map_or_default(fold);
     let room = max_tokens.saturating_sub(NOTES_TOKENS).max(10);
     let (mut lines, mut kept, mut spent) = (Vec::new(), Vec::new(), 0);
     if dropped > start {

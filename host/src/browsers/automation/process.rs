@@ -63,7 +63,7 @@ impl Scratch {
     }
 
     pub fn last_words(&self, program: &Path) -> String {
-        let log = String::from_utf8_lossy(&fs::read(self.at("browser.log")).unwrap_or_default()).into_owned();
+        let log = String::from_utf8_lossy_owned(fs::read(self.at("browser.log")).unwrap_or_default());
         let lacks_sandbox =
             ["No usable sandbox", "SUID sandbox", "new namespace"].iter().any(|words| log.contains(words));
         let is_routine = |line: &&str| line.trim().is_empty() || line.starts_with('#') || line.contains("dbus");

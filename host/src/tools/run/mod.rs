@@ -242,12 +242,8 @@ impl Run<'_> {
 
     fn tab(&self) -> ToolResult<TabId> {
         self.tab.ok_or_else(|| {
-            let last = self
-                .context
-                .browsers
-                .last_tab()
-                .map(|(_, tab)| format!(" Your last tab is tabId={tab}."))
-                .unwrap_or_default();
+            let last =
+                self.context.browsers.last_tab().map_or_default(|(_, tab)| format!(" Your last tab is tabId={tab}."));
             ErrorCode::InvalidArguments.because(format!("Give a tabId, or start with goto.{last}"))
         })
     }

@@ -164,8 +164,7 @@ impl Render for Batch {
                 .map(|map| map.render(budget))
                 .or(entry.error.as_ref().map(|error| error.render(budget)))
                 .unwrap_or_default();
-            let age =
-                entry.cached_seconds_ago.map(|seconds| format!(" (as it was {seconds} s ago)")).unwrap_or_default();
+            let age = entry.cached_seconds_ago.map_or_default(|seconds| format!(" (as it was {seconds} s ago)"));
             text.page.push(format!("=== {number}. {}{age}", escape_line(&entry.url)));
             text.page.extend([own.head, own.page, own.tail].concat());
         }

@@ -118,7 +118,7 @@ impl<'a> Contexts<'a> {
             return self.none();
         }
         let (body, family) = match &row {
-            Some(row) => Some(self.row(node, row)).map(|(body, family)| (body, Some(family))).unwrap_or_default(),
+            Some(row) => Some(self.row(node, row)).map_or_default(|(body, family)| (body, Some(family))),
             None if is_link => (self.nothing.clone(), None),
             None => (self.lead_up(node), None),
         };
@@ -140,7 +140,7 @@ impl<'a> Contexts<'a> {
             };
             let commits = page.roles[node] == Role::Button && enclosure == ROOT;
             let title = self.structure.layout.main.title.filter(|title| commits && is_right_below(title));
-            title.map_or(Vec::new(), |title| self.phrases.within(dom.subtree(title)).to_vec())
+            title.map_or_default(|title| self.phrases.within(dom.subtree(title)).to_vec())
         };
         if more.is_empty() { headings.clone() } else { headings.iter().cloned().chain(more).collect() }
     }

@@ -195,8 +195,8 @@ pub fn graphic(page: &Page, node: Index) -> Option<String> {
     if role == Role::Image {
         return Some(name).filter(|name| !name.is_empty());
     }
-    let max = page.dom.filled(node, Key::Max).map(|max| format!("/{max}")).unwrap_or_default();
-    let value = state::value(page, node).map(|value| value + &max).unwrap_or_default();
+    let max = page.dom.filled(node, Key::Max).map_or_default(|max| format!("/{max}"));
+    let value = state::value(page, node).map_or_default(|value| value + &max);
     Some(collapsed(&format!("{} {name} {value}", role.name())))
 }
 

@@ -398,9 +398,7 @@ impl Writer<'_> {
         let columns = self.open.pop().map_or(0, |scope| scope.place as usize);
         let last = page.dom.end(node) - 1;
         match closer {
-            Closer::Region => {
-                self.lines.rule(last, &structure.id(node).map(|id| format!("[]({id} end)")).unwrap_or_default())
-            }
+            Closer::Region => self.lines.rule(last, &structure.id(node).map_or_default(|id| format!("[]({id} end)"))),
             Closer::Fence => self.lines.rule(last, "```"),
             Closer::Backtick => self.lines.close_words("`"),
             Closer::Url => {

@@ -109,10 +109,7 @@ impl FrameFacts {
             handle: node.handle,
             is_lazy: report.fact(node, Key::Loading).is_some_and(|loading| loading.eq_ignore_ascii_case("lazy")),
             window_index: report.fact(node, Key::Window).and_then(|index| index.parse().ok()),
-            src: report
-                .fact(node, Key::Src)
-                .map(|src| urls::resolved(report.base_url.as_ref(), src))
-                .unwrap_or_default(),
+            src: report.fact(node, Key::Src).map_or_default(|src| urls::resolved(report.base_url.as_ref(), src)),
         };
         report.nodes.iter().filter(is_slot).map(slot).collect()
     }

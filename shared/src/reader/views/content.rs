@@ -64,7 +64,7 @@ impl Content {
 
     /// Our own lines, for outside the markers.
     pub fn notes(&self) -> Vec<String> {
-        let left = self.tokens_left.map(|tokens| format!(" ({tokens} tokens more)")).unwrap_or_default();
+        let left = self.tokens_left.map_or_default(|tokens| format!(" ({tokens} tokens more)"));
         let notes = [
             self.barrier.map(|barrier| format!("barrier={barrier}")),
             self.remark.clone(),

@@ -72,7 +72,7 @@ impl Snapshot {
             .or_else(heading)
             .map(|row| self.words_of(row, 80))
             .filter(|words| !words.is_empty() && *words != name);
-        shortened(line.text, 300) + &around.map(|words| format!(" in: {}", escape_line(&words))).unwrap_or_default()
+        shortened(line.text, 300) + &around.map_or_default(|words| format!(" in: {}", escape_line(&words)))
     }
 
     fn control_line(&self, control: Index) -> Option<String> {
