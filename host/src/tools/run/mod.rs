@@ -38,7 +38,7 @@ wait [gone] T | read [T] | find 'words' | text (PDFs too) | screenshot [marks]
 table [T] [next T] | console | network | request N | inspect T | emulate phone|dark | download T | help; any read takes to 'FILE'
 ask 'Please sign in' until T (hands the tab to the operator)
 --- [tab ID] (begins another job, in a new tab or that one; a stop ends only its own job, so send all your tasks in one call)
-T is 'visible words or label', button:'Save', css:'.sel' or a node id; narrow it with `in 'row or section words'`, \
+T is 'visible words or label', button:'Save', css:'.sel' (no test of a value) or a node id; narrow it with `in 'row or section words'`, \
 `in dialog` or `nth 2`. ?step is optional. Returns alerts and the reads you ask for, else what changed. A step that passes was checked, \
 so end with a narrow find or nothing. Example:
 goto https://crm.example/login
