@@ -118,7 +118,10 @@ impl<'a> Contexts<'a> {
             return self.none();
         }
         let (body, family) = match &row {
-            Some(row) => Some(self.row(node, row)).map_or_default(|(body, family)| (body, Some(family))),
+            Some(row) => {
+                let (body, family) = self.row(node, row);
+                (body, Some(family))
+            }
             None if is_link => (self.nothing.clone(), None),
             None => (self.lead_up(node), None),
         };
