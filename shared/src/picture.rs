@@ -66,10 +66,31 @@ pub fn overlap(a: &Rect, b: &Rect) -> f32 {
     a.intersection(*b).area()
 }
 
+/// Whether a pinch or a phone's layout shows less than all of the viewport.
+pub fn is_magnified(viewport: Rect, visible: Rect, zoom: f32) -> bool {
+    let (across, down) = (viewport.width - visible.width, viewport.height - visible.height);
+    // Scroll bars take from one side, or the same from both.
+    zoom > 1.0 || (across.min(down) > 1.0 && (across - down).abs() > 2.0)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::ids::NodeId;
+
+    #[test]
+    fn scroll_bars_are_no_magnification() {
+        let sized = |width, height| Rect { width, height, ..Rect::default() };
+        for (width, height, zoom, expected) in [
+            (900.0, 600.0, 1.0, false),
+            (885.0, 600.0, 1.0, false),
+            (885.0, 585.0, 1.0, false),
+            (450.0, 300.0, 1.0, true),
+            (891.0, 594.0, 1.01, true),
+        ] {
+            assert_eq!(is_magnified(sized(900.0, 600.0), sized(width, height), zoom), expected, "{width}x{height}");
+        }
+    }
 
     #[test]
     fn every_image_is_within_the_limits() {

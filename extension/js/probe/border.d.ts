@@ -35,7 +35,6 @@ declare namespace Border {
   type Excerpt = { reason: ExcerptReason, root: Handle, report: Packed, };
   type ExcerptReason = "notice" | "fields";
   type FieldState = { handle: Handle, tag: string, type: string | null, group: string | null, editor: boolean, hasFocus: boolean, isNumeric: boolean, decimal: string, readOnly: boolean, multiple: boolean, hasDatalist: boolean, checked: boolean | null, value: string, options: Array<Choice>, };
-  type FindMagnified = Record<symbol, never>;
   type FindPlaceInParent = Record<symbol, never>;
   type FindWords = { claim: Claim, words: string, occurrence: number, selects: boolean, };
   type FinishAnimations = { withinMs: number, };
@@ -64,6 +63,7 @@ declare namespace Border {
   type Located = { handle: Handle, pageHasFocus: boolean, frame: FrameGeometry | null, };
   type Markup = { tag: string, attributes: Array<[string, string]>, };
   type Measure = Record<symbol, never>;
+  type MeasureVisible = Record<symbol, never>;
   type Measures = { width: number, height: number, contentWidth: number, pixelRatio: number, touch: boolean, dark: boolean, locale: string, timezone: string, online: boolean, };
   type MousePhase = "move" | "press" | "release";
   type NextFrame = Record<symbol, never>;
@@ -113,6 +113,7 @@ declare namespace Border {
   type TypeInto = { claim: Claim, text: string, };
   type Unguard = Record<symbol, never>;
   type Upload = { path: string, name: string, mediaType: string, base64: string, };
+  type Visible = { area: Rect, zoom: number, };
   type Witness = { last: string | null, reaction: Reaction | null, refused: boolean, delivered: boolean, };
   type Work = { seesAll: boolean, opened: number, choosers: number, withheld: Array<string>, thrown: Array<string>, passwords: Array<string>, pending: Array<Pending>, };
   type FactKey = "alt" | "autocomplete" | "class" | "colspan" | "content" | "contenteditable" | "disabled" | "draggable" | "href" | "id" | "itemprop" | "label" | "list" | "max" | "min" | "multiple" | "name" | "onclick" | "onmousedown" | "open" | "placeholder" | "property" | "readonly" | "required" | "role" | "scope" | "size" | "src" | "start" | "tabindex" | "title" | "type" | "datetime" | "inputmode" | "lang" | "loading" | "maxlength" | "reversed" | "rowspan" | "aria-colspan" | "aria-rowspan" | "aria-live" | "aria-colcount" | "aria-colindex" | "aria-rowindex" | "aria-busy" | "aria-checked" | "aria-current" | "aria-describedby" | "aria-disabled" | "aria-errormessage" | "aria-expanded" | "aria-hidden" | "aria-invalid" | "aria-label" | "aria-labelledby" | "aria-level" | "aria-modal" | "aria-placeholder" | "aria-pressed" | "aria-readonly" | "aria-required" | "aria-rowcount" | "aria-selected" | "aria-setsize" | "aria-controls" | "aria-haspopup" | "aria-multiselectable" | "aria-valuemax" | "aria-valuemin" | "aria-valuenow" | "aria-valuetext" | "::after" | ":background" | ":background-clip" | ":background-image" | "::before" | ":blend-mode" | ":box-shadow" | ":clip" | ":clip-path" | ":color-scheme" | ":content-visibility" | ":cursor" | ":struck" | ":direction" | ":display" | ":filter" | ":font-size" | ":generated-background" | ":generated-ink" | ":ink" | ":opacity" | ":opacity-ahead" | ":overflow" | ":pointer-events" | ":position" | ":spaces" | ":text-shadow" | ":text-stroke" | ":transition-duration" | ":visibility" | ":z-index" | ":facing" | ":flex-direction" | ":list-style" | ":order" | ":bold" | ":italic" | ":selection" | ":ends" | ":counts" | ":before-counts" | ":after-counts" | ":checked" | ":control" | ":inset" | ":invalid" | ":mixed" | ":modal" | ":plugin" | ":scroll" | ":masked" | ":value" | ":window" | ":skipped" | ":vacant";
@@ -122,7 +123,7 @@ type Answer<T> = T | Promise<T>;
 
 interface Commands {
   DescribePage(request: Border.DescribePage): Answer<Border.PageFacts>;
-  FindMagnified(request: Border.FindMagnified): Answer<Border.Rect | null>;
+  MeasureVisible(request: Border.MeasureVisible): Answer<Border.Visible>;
   AwaitContent(request: Border.AwaitContent): Answer<Border.PageFacts>;
   Collect(request: Border.Collect): Answer<Border.Collected>;
   CollectDraft(request: Border.CollectDraft): Answer<boolean>;

@@ -35,11 +35,9 @@ function collected(held, skipping) {
 /** @type {Commands} */
 const commands = {
   DescribePage: describePage,
-  FindMagnified() {
+  MeasureVisible() {
     const { offsetLeft: x, offsetTop: y, width, height, scale } = /** @type {VisualViewport} */ (visualViewport);
-    const [less, more] = [innerWidth - width, innerHeight - height].sort((first, second) => first - second);
-    // Scroll bars take from one side, or the same from both.
-    return scale > 1 || (less > 1 && more - less > 2) ? { x, y, width, height } : null;
+    return { area: { x, y, width, height }, zoom: scale };
   },
   AwaitContent: contentLoaded,
   async Collect({ afterLoad, held, skipping }) {

@@ -10,9 +10,9 @@ use super::debugging::{Inspected, Markup, Measures};
 use super::input::{Aimed, FieldState, Giving, KeyInit, Located, PlayedKey, PlayedMouse, ScrollTo, Upload, Witness};
 use super::page::{
     Collected, ConsoleLog, Evaluated, HistoryEntries, Link, OperatorState, PageFacts, PlaceInParent, ScrollPosition,
+    Visible,
 };
 use super::report::{Handle, LateFact, Skipping};
-use crate::geometry::Rect;
 use crate::keys::Focus;
 
 pub trait Command: Serialize {
@@ -49,8 +49,7 @@ macro_rules! commands {
 
 commands! {
     DescribePage {} -> PageFacts;
-    /// The part of the viewport that is on the screen, if a pinch or a phone's layout shows less than all of it.
-    FindMagnified {} -> Option<Rect>;
+    MeasureVisible {} -> Visible;
     /// Answers once the page is parsed.
     AwaitContent {} -> PageFacts;
     /// The report refers to the one with the serial `held`, or else to the draft, and is left out if that is still true.

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Handle, Packed, Work};
+use crate::geometry::Rect;
 
 #[derive(Default, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -35,6 +36,14 @@ pub struct Collected {
     pub skipped: Option<Vec<String>>,
     pub page: PageFacts,
     pub work: Option<Work>,
+}
+
+/// The part of the viewport that is on the screen, without scroll bars.
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Visible {
+    pub area: Rect,
+    pub zoom: f32,
 }
 
 #[derive(Deserialize, Default)]

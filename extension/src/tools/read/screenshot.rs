@@ -9,8 +9,8 @@ use tablane_shared::calls::{ReadResult, ReadSpec, Scope, Screenshot};
 use tablane_shared::error::{ErrorCode, ToolResult};
 use tablane_shared::geometry::Rect;
 use tablane_shared::picture::{self, MARK_HEIGHT, box_of};
-use tablane_shared::probe::PageFacts;
-use tablane_shared::probe::commands::{DescribePage, FindMagnified};
+use tablane_shared::probe::commands::{DescribePage, MeasureVisible};
+use tablane_shared::probe::{PageFacts, Visible};
 use tablane_shared::reader::{Element, Resolution, Snapshot};
 use tablane_shared::target::Purpose;
 use tablane_shared::text::markers::escape_line;
@@ -85,11 +85,13 @@ pub async fn add(
         }
     }
     let (spec, whole) = (&spec, area_of(look, snapshot, &spec)?);
-    let magnified = match look.document.top_frame() {
-        Some(top) => top.probe.call(FindMagnified {}).await?,
-        None => None,
+    let all = Rect { width: viewport.width, height: viewport.height, ..Rect::default() };
+    let Visible { area: visible, zoom } = match look.document.top_frame() {
+        Some(top) => top.probe.call(MeasureVisible {}).await?,
+        None => Visible { area: all, zoom: 1.0 },
     };
-    let view = magnified.unwrap_or(Rect { width: viewport.width, height: viewport.height, ..Rect::default() });
+    let is_magnified = picture::is_magnified(all, visible, zoom);
+    let view = if is_magnified { visible } else { all };
     let area = match whole {
         Some(whole) if spec.is_whole() => Rect { height: whole.height.min(HIGHEST_SAVED), ..whole },
         Some(whole) => Rect { height: picture::legible_height(whole.width, whole.height), ..whole },
@@ -103,7 +105,7 @@ pub async fn add(
     let shown =
         Pictured { area, scroll: (viewport.scroll_x, viewport.scroll_y), scale, controls: snapshot.controls_in(area) };
     // For any other area than the view, Chromium resizes the page, and may picture its frames before they have followed.
-    let is_cut_from_view = view.contains(area) && magnified.is_none();
+    let is_cut_from_view = view.contains(area) && !is_magnified;
     let on_page = Rect { x: area.x + viewport.scroll_x, y: area.y + viewport.scroll_y, ..area };
     let (taken, asked) = if is_cut_from_view { (view, None) } else { (area, Some(on_page)) };
     let jpeg = take(asked, scale).await?;
