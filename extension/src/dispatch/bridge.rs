@@ -18,6 +18,7 @@ use crate::tabs;
 use tablane_shared::ids::Lane;
 
 const RETURNS_WITHIN_MS: u32 = 120_000;
+const IDLE_CHECK_MS: u32 = 250;
 const FIRST_RETRY_MS: u32 = 100;
 const LONGEST_RETRY_MS: u32 = 5000;
 
@@ -117,6 +118,10 @@ async fn reload_once_for(version: String) {
 /// A command in a shell is an agent that leaves after each call, and the next may go on with its cursor or its changes.
 async fn release_if_gone(agent: AgentId, name: String) {
     sleep(RETURNS_WITHIN_MS).await;
+    // Another agent's read relies on its look until it has ended.
+    while running::is_any() {
+        sleep(IDLE_CHECK_MS).await;
+    }
     if agents::has_stayed_away(agent, &name) {
         tabs::release_snapshots_of(&name);
     }
