@@ -46,6 +46,12 @@ fn a_picture_that_still_loads_is_no_download(browser: Browser) {
     page.site.page("/next", "Elsewhere");
     page.show("Gallery <img src=/picture.png>");
     assert_contains(scene_at(&page, &page.site.url_on("localhost", "/next"))["nodes"].to_string(), "Elsewhere");
+
+    // The load that is broken off and the one that follows have the same URL.
+    let gallery = page.site.url("/");
+    for url in [gallery.clone(), gallery.clone(), page.site.redirect("/again", &gallery)] {
+        assert_eq!(page.goto(&url)["url"], gallery);
+    }
 }
 
 #[test]

@@ -229,11 +229,8 @@ fn committed(event: FrameEvent) {
 fn failed(event: FrameEvent) {
     let Some(tab) = known(event.tab_id) else { return };
     tab.update(|state| {
-        // The body of the page that is shown broke off. What came of it can still be read.
-        if !state.navigation.is_pending()
-            && !browser::is_firefox()
-            && state.top.as_ref().map(|top| &top.key) == event.document_id.as_ref()
-        {
+        // The load of the page that is shown broke off, which says nothing of the next. What came can still be read.
+        if !browser::is_firefox() && state.top.as_ref().map(|top| &top.key) == event.document_id.as_ref() {
             return;
         }
         state.navigation.apply(Event::Failed {
